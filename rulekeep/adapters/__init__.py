@@ -1,0 +1,1 @@
+"""Translations between a host and a `Session`: event in, answer out."""

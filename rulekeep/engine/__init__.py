@@ -1,0 +1,1 @@
+"""What touches the world: the session, its store, call analysis and reply checks."""

@@ -1,0 +1,1 @@
+"""From words to directives: the rule language and the grammars of human languages."""

@@ -1,0 +1,1 @@
+"""What a call would do, worked out without running it."""

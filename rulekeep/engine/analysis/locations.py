@@ -1,0 +1,98 @@
+"""Where a path leads, and how rules spell it. A location is an absolute path with forward slashes."""
+
+from __future__ import annotations
+
+import os
+import posixpath
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+from rulekeep.engine.analysis.world import World
+from rulekeep.rules.data import load_toml
+
+PLACES: Mapping[str, Sequence[str]] = load_toml(__package__, "places.toml")
+
+_LONGEST_PATH = 4096
+_HOME = re.compile(f"(?:{'|'.join(map(re.escape, PLACES['homes']))})(?=/|$)", re.IGNORECASE)
+_DRIVE = re.compile(r"[A-Za-z]:(?=/|$)")
+_WINDOWS_PREFIX = re.compile(r"^(?://[?.]/|/)(?=[A-Za-z]:)")
+_MOUNTED_DRIVE = re.compile(r"^(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
+_FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?=/)", re.IGNORECASE)
+_UNNAMEABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+
+
+def joined(path: str, base: Path, world: World) -> str:
+    """`path` made absolute. Its `..` parts stay, since a link before one changes where it leads."""
+    if url := _FILE_URL.match(path):
+        path = unquote(path[url.end() :])
+    path = _WINDOWS_PREFIX.sub("", _UNNAMEABLE.sub("\ufffd", path).replace("\\", "/"))
+    if home := _HOME.match(path):
+        return world.home.as_posix() + path[home.end() :]
+    if _DRIVE.match(base.as_posix()):
+        path = _MOUNTED_DRIVE.sub(r"\1:", path)
+    return path if path.startswith("/") or _DRIVE.match(path) else posixpath.join(base.as_posix(), path)
+
+
+def locate(path: str, base: Path, world: World) -> str:
+    """The location that `path` names from `base`, links unresolved."""
+    normal = posixpath.normpath(joined(path, base, world))
+    return _rebased(normal[1:] if normal.startswith("//") else normal, world)
+
+
+def real(path: str, world: World) -> str:
+    """The location that an absolute path leads to once its links are followed."""
+    if len(path) <= _LONGEST_PATH and Path(path).is_absolute():
+        path = Path(os.path.realpath(path)).as_posix()
+    return _rebased(posixpath.normpath(path), world)
+
+
+def exists(location: str) -> bool:
+    return os.path.lexists(location)
+
+
+def is_folder(location: str) -> bool:
+    return os.path.isdir(location)  # noqa: PTH112 - `Path.is_dir` raises on a name that is too long.
+
+
+def below(location: str, folder: str) -> str | None:
+    """The rest of `location` after `folder`: "" for the folder itself, None if it lies elsewhere."""
+    prefix = folder.rstrip("/") + "/"
+    return location[len(prefix) :] if f"{location}/".startswith(prefix) else None
+
+
+def spellings(location: str, world: World) -> tuple[str, ...]:
+    """The `path` fact: from the project, from the home folder if it is there, and from the root."""
+    project, parts = _parts(world.project.as_posix()), _parts(location)
+    shared = len(os.path.commonprefix([project, parts]))  # noqa: RUF071 - these are lists of parts.
+    relative = "/".join([".."] * (len(project) - shared) + parts[shared:]) or "."
+    in_home = below(location, world.home.as_posix())
+    from_home = () if in_home is None else (f"~/{in_home}".rstrip("/"),)
+    if shared == len(project):
+        return (relative, *from_home, location)
+    return (*from_home, location, relative)
+
+
+def _parts(location: str) -> list[str]:
+    return [part for part in location.split("/") if part]
+
+
+def _rebased(location: str, world: World) -> str:
+    """The project and the home folder keep one name, though reached by a link or in other letter case."""
+    for folder in (world.project, world.home):
+        name = folder.as_posix()
+        if below(location, name) is not None:
+            return location
+        for alias in (name, Path(os.path.realpath(folder)).as_posix()):
+            head, rest = location[: len(alias)], location[len(alias) :]
+            if head.lower() == alias.lower() and rest[:1] in ("", "/") and _same_folder(head, folder):
+                return name + rest
+    return location
+
+
+def _same_folder(location: str, folder: Path) -> bool:
+    try:
+        return folder.samefile(location)
+    except OSError:
+        return _DRIVE.match(location) is not None

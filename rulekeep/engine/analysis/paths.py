@@ -1,0 +1,159 @@
+"""The effects of one operation on one path: through links and globs, and beneath folders."""
+
+from __future__ import annotations
+
+import posixpath
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from rulekeep.engine.analysis import walk
+from rulekeep.engine.analysis.locations import PLACES, below, exists, joined, locate, real, spellings
+from rulekeep.engine.analysis.walk import Filter
+from rulekeep.engine.analysis.world import World
+from rulekeep.rules.effects import Effect, includes
+from rulekeep.rules.patterns import glob_matches, path_matches
+
+MAX_FILE_BYTES = 256 * 1024
+MAX_GLOB_MATCHES = 200
+"""Beyond this many matches, a glob stands for itself and for the matches that a rule watches."""
+
+_ON_THE_LINK = frozenset({"file.delete", "file.move", "git.add"})
+_SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
+
+
+def file_effects(
+    name: str,
+    path: str,
+    world: World,
+    *,
+    recursive: bool = False,
+    glob: bool = False,
+    text: str = "",
+    exclude: Iterable[str] = (),
+    include: Iterable[str] = (),
+) -> list[Effect]:
+    """The effect `name` on everything that `path` reaches.
+
+    `file.write` becomes `file.create` or `file.modify`, by whether the file exists. `exclude` and
+    `include` narrow a recursive operation.
+    """
+    if not path or _is_device(path, world):
+        return []
+    narrowed = Filter.of(exclude, include)
+    recursive = recursive or name == "file.move"
+    absolute = joined(path, world.cwd, world)
+    globbed = glob and walk.has_wildcard(path)
+    roots: dict[str, bool] = {}
+    for match, certain in (_matches(absolute, world) if globbed else {absolute: True}).items():
+        roots |= dict.fromkeys(_aliases(match, world, follow=name not in _ON_THE_LINK), certain)
+    reached = dict(roots)
+    for root in roots if recursive else ():
+        reached = reached | {
+            location: certain and roots[root]
+            for location, certain in walk.watched_beneath(root, narrowed, world).items()
+            if location not in reached
+        }
+    effects = [
+        Effect(_by_existence(name, location), {"path": spellings(location, world)}, text=text, certain=sure)
+        for location, sure in reached.items()
+    ]
+    if includes("file.write", name):
+        effects += _own_changes(reached, narrowed if recursive and name != "file.create" else None, world)
+    return effects
+
+
+def read_small(path: str, world: World) -> str | None:
+    """The text of a regular file of at most `MAX_FILE_BYTES`, or else None."""
+    file = Path(joined(path, world.cwd, world))
+    try:
+        if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+            return None
+        with file.open(encoding="utf-8-sig", errors="replace") as stream:
+            return stream.read(MAX_FILE_BYTES)
+    except OSError:
+        return None
+
+
+def git_ignored(world: World) -> tuple[str, ...]:
+    """What the project's `.gitignore` hides from a search that honours it, as `exclude` globs."""
+    if not any(exists(f"{folder.as_posix()}/.git") for folder in (world.project, *world.project.parents)):
+        return ()
+    lines = map(str.strip, (read_small(f"{world.project.as_posix()}/.gitignore", world) or "").splitlines())
+    return tuple(line for line in lines if line and not line.startswith("#"))
+
+
+def _is_device(path: str, world: World) -> bool:
+    names = (path, locate(path, world.cwd, world)) if ".." not in path else ()
+    return any(glob_matches(device, name) for device in PLACES["devices"] for name in names)
+
+
+def _by_existence(name: str, location: str) -> str:
+    if name not in ("file.write", "file.overwrite"):
+        return name
+    if not exists(location):
+        return "file.create"
+    return "file.modify" if name == "file.write" else name
+
+
+def _matches(glob: str, world: World) -> dict[str, bool]:
+    """What a glob stands for, each with whether that is certain."""
+    location = locate(glob, world.cwd, world)
+    if "/**" in location:
+        base, _, tail = location.partition("/**")
+        narrowed = Filter.of([] if "/." in tail else [".*"], [f"**{tail}"])
+        found = {location: True}
+        for root in walk.expand(base)[:MAX_GLOB_MATCHES] or [base]:
+            found |= walk.watched_beneath(real(root, world), narrowed, world)
+        return found
+    matches = walk.expand(glob)
+    if not matches:
+        return {location: True} | dict.fromkeys(walk.watched_matches(location, world), False)
+    if len(matches) > MAX_GLOB_MATCHES:
+        watched = (match for match in matches[MAX_GLOB_MATCHES:] if _is_watched(match, world))
+        leading = filter(exists, walk.watched_matches(location, world))
+        matches = [*matches[:MAX_GLOB_MATCHES], location, *leading, *list(watched)[:MAX_GLOB_MATCHES]]
+    return dict.fromkeys(matches, True)
+
+
+def _is_watched(path: str, world: World) -> bool:
+    spelt = spellings(posixpath.normpath(path), world)
+    return any(path_matches(pattern, spelling) for pattern in world.watched for spelling in spelt)
+
+
+def _aliases(path: str, world: World, *, follow: bool) -> Iterator[str]:
+    """The location as named, as it really is, and as any watched link to it is named."""
+    yield locate(path, world.cwd, world)
+    folder, last = posixpath.split(path)
+    target = (
+        real(path, world) if follow or last in ("", ".", "..") else posixpath.join(real(folder, world), last)
+    )
+    yield target
+    for watch in walk.watches(world):
+        linked = real(watch.prefix, world)
+        if linked != watch.prefix and (rest := below(target, linked)) is not None:
+            yield posixpath.join(watch.prefix, rest).rstrip("/")
+
+
+def _own_changes(reached: Iterable[str], recursion: Filter | None, world: World) -> list[Effect]:
+    """A `rulekeep.change` if the write reaches rulekeep's files or a host's hook settings."""
+    own = _own_locations(world)
+    for location in reached:
+        within = any(below(location.casefold(), place.casefold()) is not None for place in own)
+        above = recursion is not None and any(
+            below(place, location)
+            and exists(place)
+            and recursion.takes(walk.names_from(location, place, world))
+            for place in own
+        )
+        if within or above:
+            return [Effect("rulekeep.change", {"path": spellings(location, world)})]
+    return []
+
+
+def _own_locations(world: World) -> set[str]:
+    bases = {world.project.as_posix(), world.cwd.as_posix(), world.home.as_posix()}
+    places = {posixpath.join(base, name) for base in bases for name in PLACES["hook_settings"]}
+    places |= {file.as_posix() + suffix for file in world.protected for suffix in _SQLITE_COMPANIONS}
+    if not world.project.is_relative_to(world.rulekeep_home):
+        places.add(world.rulekeep_home.as_posix())
+    return places | {real(place, world) for place in places if exists(place)}

@@ -1,0 +1,223 @@
+"""What a glob or a recursive operation reaches, as far as a rule cares."""
+
+from __future__ import annotations
+
+import fnmatch
+import os
+import posixpath
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice, takewhile
+
+from rulekeep.engine.analysis.locations import PLACES, below, exists, is_folder, locate, spellings
+from rulekeep.engine.analysis.world import World
+from rulekeep.rules.patterns import path_matches
+
+MAX_ENTRIES = 20_000
+"""How many names one walk or one glob looks at."""
+MAX_HITS = 100
+"""How many files are reported for one pattern."""
+
+_BRACES = re.compile(r"\{([^{}]*)\}")
+_UNWALKED = frozenset(PLACES["unwalked"])
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """The globs that narrow a recursive operation, read as in `.gitignore`."""
+
+    exclude: tuple[str, ...] = ()
+    include: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, exclude: Iterable[str], include: Iterable[str]) -> Filter:
+        return cls(_without_braces(exclude), _without_braces(include))
+
+    def skips(self, names: Sequence[str]) -> bool:
+        """The last glob that matches decides; one that starts with `!` takes the path back in."""
+        hits = (glob for glob in reversed(self.exclude) if _names(glob.removeprefix("!"), names))
+        return not next(hits, "!").startswith("!")
+
+    def takes(self, names: Sequence[str]) -> bool:
+        included = not self.include or any(_names(glob, names) for glob in self.include)
+        return included and not self.skips(names)
+
+
+def _names(glob: str, names: Sequence[str]) -> bool:
+    if "[" in glob and fnmatch.fnmatch(posixpath.basename(names[0]), posixpath.basename(glob)):
+        return True
+    anywhere = f"*{glob}" if glob.startswith("*/") else glob
+    return any(path_matches(anywhere, name) for name in names)
+
+
+def _without_braces(globs: Iterable[str]) -> tuple[str, ...]:
+    pending, done = deque(globs), list[str]()
+    while pending:
+        glob = pending.popleft()
+        if (braces := _BRACES.search(glob)) and len(pending) + len(done) < MAX_HITS:
+            head, tail = glob[: braces.start()], glob[braces.end() :]
+            pending.extendleft(head + choice + tail for choice in braces[1].split(","))
+        elif glob:
+            done.append(glob)
+    return tuple(done)
+
+
+@dataclass(frozen=True, slots=True)
+class Watch:
+    """A rule's path pattern, split where its wildcards begin."""
+
+    pattern: str
+    prefix: str
+    """The location of the part without wildcards. A floating pattern is tried in the project's root."""
+    rest: tuple[str, ...]
+    floats: bool
+
+    @property
+    def sample(self) -> str:
+        """A location that the pattern matches."""
+        return posixpath.join(self.prefix, *(part for part in self.rest if part != "**"))
+
+
+def watches(world: World) -> list[Watch]:
+    return [_watch(pattern, world) for pattern in sorted(world.watched) if not pattern.startswith("!")]
+
+
+def _watch(pattern: str, world: World) -> Watch:
+    plain = pattern.replace("\\", "/").rstrip("/") or "/"
+    floats = plain.startswith("**/") or ("/" not in plain and plain not in (".", "..", "~"))
+    parts = plain.removeprefix("**/").removesuffix("/**").split("/")
+    literal = list(takewhile(lambda part: "*" not in part and "?" not in part, parts))
+    prefix = locate("/".join([*literal, ""]), world.project, world)
+    return Watch(pattern, prefix, tuple(parts[len(literal) :]), floats)
+
+
+def watched_beneath(root: str, narrowed: Filter, world: World) -> dict[str, bool]:
+    """The watched locations beneath `root`, each with whether it is certain to be reached."""
+    found: dict[str, bool] = {}
+    walks: defaultdict[str, list[Watch]] = defaultdict(list)
+    for watch in watches(world):
+        if watch.floats or below(root, watch.prefix) is not None:
+            if watch.floats or watch.rest:
+                walks[root].append(watch)
+        elif below(watch.prefix, root) and not narrowed.skips(names_from(root, watch.prefix, world)):
+            if is_folder(watch.prefix) and (watch.rest or narrowed.include):
+                walks[watch.prefix].append(watch)
+            elif narrowed.takes(names_from(root, watch.sample, world)):
+                found[watch.sample] = True
+    for start, wanted in walks.items():
+        found = _Walk(root, narrowed, wanted, world).run(start) | found
+    return found
+
+
+def names_from(root: str, location: str, world: World) -> tuple[str, ...]:
+    """What a filter's glob may call a location: from the root, with the root's name, or from the cwd."""
+    inner = below(location, root) or "."
+    from_cwd = below(location, world.cwd.as_posix()) if root != world.cwd.as_posix() else None
+    return (inner, f"/{inner}", location, *([from_cwd] if from_cwd else []))
+
+
+class _Walk:
+    """A breadth-first search for the files that some patterns name."""
+
+    def __init__(self, root: str, narrowed: Filter, wanted: Sequence[Watch], world: World) -> None:
+        self._root, self._filter, self._wanted, self._world = root, narrowed, wanted, world
+        self._last_parts = [_last_part(watch) for watch in wanted]
+        self._any_last_part = re.compile("|".join(part.pattern for part in self._last_parts), re.IGNORECASE)
+        self._hits: Counter[Watch] = Counter()
+
+    def run(self, start: str) -> dict[str, bool]:
+        found: dict[str, bool] = {}
+        if _UNWALKED.intersection(spellings(start, self._world)[0].split("/")):
+            return found
+        whole = [watch for watch in self._wanted if not watch.rest and watch.prefix == start]
+        folders, budget = deque([(start, whole)]), MAX_ENTRIES
+        while folders and budget > 0:
+            folder, inherited = folders.popleft()
+            for name, is_dir in islice(_entries(folder), budget):
+                budget -= 1
+                location = posixpath.join(folder, name)
+                matched = inherited + self._matching(name, location)
+                if not (matched or is_dir) or self._filter.skips(self._names(location)):
+                    continue
+                if matched and self._filter.takes(self._names(location)):
+                    found.update(self._counted(location, matched))
+                    matched = []
+                if is_dir and name not in _UNWALKED:
+                    folders.append((location, matched))
+        return found if budget > 0 else dict.fromkeys(self._unseen(start), False) | found
+
+    def _names(self, location: str) -> tuple[str, ...]:
+        return names_from(self._root, location, self._world)
+
+    def _matching(self, name: str, location: str) -> list[Watch]:
+        if not self._any_last_part.match(name):
+            return []
+        spelt = spellings(location, self._world)
+        return [
+            watch
+            for watch, last_part in zip(self._wanted, self._last_parts, strict=True)
+            if self._hits[watch] < MAX_HITS
+            and last_part.match(name)
+            and any(path_matches(watch.pattern, path) for path in spelt)
+        ]
+
+    def _counted(self, location: str, matched: Sequence[Watch]) -> dict[str, bool]:
+        self._hits.update(matched)
+        return {location: True} if any(self._hits[watch] <= MAX_HITS for watch in matched) else {}
+
+    def _unseen(self, start: str) -> Iterator[str]:
+        """Stand-ins for what may lie in the part of the tree that was not walked."""
+        for watch in self._wanted:
+            inner = below(watch.sample, self._world.project.as_posix()) if watch.floats else None
+            sample = posixpath.join(start, inner) if inner else watch.sample
+            if below(sample, start) is not None and self._filter.takes(self._names(sample)):
+                yield sample
+
+
+def _last_part(watch: Watch) -> re.Pattern[str]:
+    return re.compile(fnmatch.translate(posixpath.basename(watch.sample).replace("[", "[[]")), re.IGNORECASE)
+
+
+def _entries(folder: str) -> list[tuple[str, bool]]:
+    """The names in a folder, each with whether it is a folder itself and no link."""
+    try:
+        with os.scandir(folder) as listing:
+            return sorted((e.name, e.is_dir(follow_symlinks=False)) for e in islice(listing, MAX_ENTRIES))
+    except OSError:
+        return []
+
+
+def has_wildcard(text: str) -> bool:
+    return any(wildcard in text for wildcard in "*?[")
+
+
+def expand(glob: str) -> list[str]:
+    """The existing paths that an absolute glob matches, as a shell would list them."""
+    first, *parts = glob.split("/")
+    found, budget = [f"{first}/"], MAX_ENTRIES
+    for part in filter(None, parts):
+        folders, found = found, []
+        for folder in folders:
+            names = [part]
+            if has_wildcard(part) and budget > 0 and not exists(posixpath.join(folder, part)):
+                entries = _entries(folder)
+                budget -= len(entries)
+                names = [name for name, _ in entries if _part_matches(part, name)]
+            found += filter(exists, (posixpath.join(folder, name) for name in names))
+    return found
+
+
+def watched_matches(glob: str, world: World) -> Iterator[str]:
+    """The watched locations that a glob would match, or lead to, if they existed."""
+    parts = glob.split("/")
+    for watch in watches(world):
+        named = watch.prefix.split("/")
+        if not watch.rest and len(named) >= len(parts) and all(map(_part_matches, parts, named)):
+            yield "/".join(named[: len(parts)])
+
+
+def _part_matches(part: str, name: str) -> bool:
+    hidden = name.startswith(".") and not part.startswith(".")
+    return part == name or (not hidden and fnmatch.fnmatch(name, part.replace("[^", "[!")))

@@ -1,0 +1,39 @@
+"""Finding comments in a code block."""
+
+from __future__ import annotations
+
+import re
+
+from rulekeep.engine.replies.reply import CodeBlock
+from rulekeep.engine.replies.words import word_set
+
+_STRING = re.compile(r""""[^"\n]{0,500}"|'[^'\n]{0,500}'""")
+_COMMON_COMMENT = re.compile(
+    r"(?:^|\s)(?:# |/\*[\s*]|<!--)|(?:^[+-]?|[;{},)])[ \t]*+(?://|-- [A-Za-z])", re.MULTILINE
+)
+
+
+def is_program(block: CodeBlock) -> bool:
+    """Whether the block could have comments, unlike output or plain JSON."""
+    return block.language not in word_set("code", "not_programs") | {"json"}
+
+
+def has_comments(block: CodeBlock) -> bool:
+    """Shebangs, preprocessor lines and docstrings are part of the program, and no comments."""
+    from pygments.lexers import get_lexer_by_name
+    from pygments.token import Comment
+    from pygments.util import ClassNotFound
+
+    if block.language in word_set("code", "not_programs"):
+        return False
+    try:
+        lexer = get_lexer_by_name(block.language, startinline="<?" not in block.code)
+    except ClassNotFound:
+        lexer = None
+    if lexer is None or block.language == "diff":
+        return bool(_COMMON_COMMENT.search(_STRING.sub('""', block.code)))
+    directives = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
+    tokens = lexer.get_tokens(block.code)
+    return any(
+        kind in Comment and kind not in directives and not text.startswith("#!") for kind, text in tokens
+    )

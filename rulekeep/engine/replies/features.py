@@ -1,0 +1,96 @@
+"""Whether a reply has a feature, such as tables, digits or imperial units."""
+
+from __future__ import annotations
+
+import re
+from typing import assert_never
+
+from rulekeep.engine.replies.comments import has_comments, is_program
+from rulekeep.engine.replies.reply import EXEMPT, Reply
+from rulekeep.engine.replies.units import has_units
+from rulekeep.rules.policies import Feature, ReplyFeature
+
+_MARKDOWN = {
+    "heading",
+    "table",
+    "strong",
+    "em",
+    "s",
+    "blockquote",
+    "hr",
+    "link",
+    "image",
+    "fence",
+    "code_inline",
+}
+_MARKDOWN_BULLET = re.compile(r"^[ \t]*+[-*+][ \t]", re.MULTILINE)
+_NAME_WITH_DIGITS = re.compile(r"\b(?:[A-Za-z_]++|[A-Z]{2,}+-)\d[\w.]*+")
+_QUOTED = re.compile(r'"[^"\n]{1,300}"|[“„«][^“”„«»\n]{1,300}[”“»]')
+
+
+def feature_fault(policy: ReplyFeature, reply: Reply) -> str | None:
+    name = {"markdown": "Markdown", "quotes": "block quotes", "bold": "bold text"}.get(
+        policy.feature, policy.feature
+    )
+    present = _has(policy.feature, reply)
+    if not policy.wanted:
+        return f"it has {name}" if present else None
+    return f"it has no {name}" if not present and _calls_for(policy.feature, reply) else None
+
+
+def without_quotations(prose: str) -> str:
+    """Quoted words are someone else's: their questions and their language are not the agent's."""
+    return _QUOTED.sub(EXEMPT, prose)
+
+
+def _calls_for(feature: Feature, reply: Reply) -> bool:
+    """A reply with no code needs no comments, and one with no measures needs no units."""
+    match feature:
+        case "code comments":
+            return any(map(is_program, reply.code_blocks))
+        case "metric units":
+            return _has("imperial units", reply)
+        case "imperial units":
+            return _has("metric units", reply)
+    return True
+
+
+def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case for each feature
+    match feature:
+        case "markdown":
+            bullets = "bullet_list" in reply.markup and _MARKDOWN_BULLET.search(reply.source)
+            return bool(bullets or reply.markup & _MARKDOWN)
+        case "headings":
+            return "heading" in reply.markup or any(passage.is_title for passage in reply.passages[:-1])
+        case "tables":
+            return "table" in reply.markup or "<table" in reply.prose
+        case "bullets":
+            return "bullet_list" in reply.markup
+        case "numbered lists":
+            return "ordered_list" in reply.markup
+        case "nested lists":
+            return any(len(passage.items) > 1 for passage in reply.passages)
+        case "bold":
+            return "strong" in reply.markup
+        case "italics":
+            return "em" in reply.markup
+        case "quotes":
+            return "blockquote" in reply.markup
+        case "dividers":
+            return "hr" in reply.markup
+        case "links":
+            return "link" in reply.markup or "url" in reply.markup
+        case "code blocks":
+            return bool(reply.code_blocks)
+        case "code comments":
+            return any(map(has_comments, reply.code_blocks))
+        case "digits":
+            return any(map(str.isdecimal, _NAME_WITH_DIGITS.sub("", reply.prose)))
+        case "questions":
+            return bool(re.search(r"\?(?![\w.=])|[？؟]", without_quotations(reply.prose)))
+        case "imperial units":
+            return has_units("imperial", reply.prose)
+        case "metric units":
+            return has_units("metric", reply.prose)
+        case _:
+            assert_never(feature)

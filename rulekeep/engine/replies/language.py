@@ -1,0 +1,81 @@
+"""Whether a reply is written in a language."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from rulekeep.engine.replies.features import without_quotations
+from rulekeep.engine.replies.reply import Reply
+from rulekeep.engine.replies.sentences import sentences, words
+from rulekeep.engine.replies.words import WORDS, word_set
+from rulekeep.errors import UsageError
+
+if TYPE_CHECKING:
+    from py3langid.langid import LanguageIdentifier
+
+_FEWEST_WORDS = 3
+_CLEAR_LEAD = 8.0
+"""By how much another language's log-likelihood must beat the wanted one's. Names and loanwords stay below."""
+_MOST_SENTENCES = 200
+_JSON_KEY = re.compile(r'"[^"\n]{1,80}":')
+_NOT_LANGUAGE = re.compile(r"\ufffc|(?<!\S)\S*?(?:[0-9_]|[a-z][A-Z])\S*+")
+
+
+def language_fault(language: str, reply: Reply) -> str | None:
+    """Each stretch of text votes with its length, so that a greeting or a quoted error decides nothing."""
+    stretches = _stretches(reply)
+    if len(words(" ".join(stretches))) < _FEWEST_WORDS:
+        return None
+    alike = next(
+        (group.split() for group in WORDS["languages"]["alike"] if language in group.split()), [language]
+    )
+    votes: Counter[str] = Counter()
+    for stretch in stretches:
+        votes[_language_of(stretch, alike)] += len(stretch)
+    if votes.pop(alike[0], 0) >= votes.total():
+        return None
+    return f'it is mostly in the language "{votes.most_common(1)[0][0]}"; write it in "{language}"'
+
+
+def _stretches(reply: Reply) -> list[str]:
+    """The agent's own sentences, with short ones joined to the next so that there is enough to tell by."""
+    prose = _JSON_KEY.sub(
+        "", "\n".join(p.prose for p in reply.passages if reply.blocks[p.block] != "blockquote")
+    )
+    own = without_quotations(prose)
+    stretches = [""]
+    for sentence in sentences(own if words(own) else prose or reply.prose):
+        if len(words(stretches[-1])) > _FEWEST_WORDS:
+            stretches.append("")
+        stretches[-1] += _NOT_LANGUAGE.sub("", sentence) + " "
+    if len(stretches) > 1 and len(words(stretches[-1])) < _FEWEST_WORDS:
+        stretches[-2:] = ["".join(stretches[-2:])]
+    return stretches[:: 1 + len(stretches) // _MOST_SENTENCES]
+
+
+def _language_of(text: str, wanted: list[str]) -> str:
+    """The first of the wanted codes, unless another language is clearly likelier than all of them."""
+    scores = _scores(text)
+    known = [scores[code] for code in wanted if code in scores]
+    if not known:
+        raise UsageError(
+            f'replies cannot be checked for the language "{wanted[0]}"; correct or revoke the rule'
+        )
+    rival = max(sorted(word_set("languages", "common")), key=scores.__getitem__)
+    return rival if scores[rival] - max(known) > _CLEAR_LEAD else wanted[0]
+
+
+@lru_cache(maxsize=_MOST_SENTENCES)
+def _scores(text: str) -> dict[str, float]:
+    return dict(_identifier().rank(text.strip()))
+
+
+@cache
+def _identifier() -> LanguageIdentifier:
+    """Our own instance: the library's shared one can be narrowed by whoever else imports it."""
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    return LanguageIdentifier.from_model_file(MODEL_FILE)

@@ -153,7 +153,7 @@ def _without_dialling_prefix(digits: str, *, international: bool) -> tuple[str, 
     if dialled := re.match(("" if international else "00") + f"({any_country})", digits):
         country, digits = dialled[1], digits[dialled.end() :]
     elif digits.startswith("0"):
-        country = any_country
+        country = rf"(?!\d\d0){any_country}"
     else:
         country, digits = "1", digits.removeprefix("1") if len(digits) == 11 else digits
     marked = rf"(?:\+|00){any_country}{_DIGIT_GAP}"
@@ -186,8 +186,8 @@ def _required_pattern(wanted: str, position: Position) -> re.Pattern[str]:
 
 def _spaced(part: str) -> str:
     """A pattern for the part in which the gaps between words may be written in any way."""
-    words = re.split(r"(?<=[^\W_])[\s_-]+(?=[^\W_])", part)
-    return r"[\s_-]++".join(r"\s{1,8}".join(map(re.escape, re.split(r"\s+", word))) for word in words)
+    words = re.split(r"(?<=[^\W_]),?[\s_-]+(?=[^\W_])", part)
+    return r",?[\s_-]++".join(r"\s{1,8}".join(map(re.escape, re.split(r"\s+", word))) for word in words)
 
 
 # Classes of content
@@ -229,7 +229,9 @@ def _phones(text: str) -> Iterator[Span]:
 
 
 def _emails(text: str) -> Iterator[Span]:
-    return _spans(_DATA["emails"]["written"], text)
+    return _spans(
+        _DATA["emails"]["written"], re.sub(r"://[^\s/@]{1,200}@", lambda login: " " * len(login[0]), text)
+    )
 
 
 def _secrets(text: str) -> Iterator[Span]:
@@ -246,13 +248,14 @@ def _issued_secrets(text: str) -> Iterator[Span]:
 
 def _secret_places(text: str) -> Iterator[tuple[Span, str, bool]]:
     """Each value that stands where a secret would, and whether a person may have chosen it as a password."""
-    for place in _SECRETS["places"]:
-        yield from (((start, end), text[start:end], False) for start, end in _spans(place, text))
+    for kind, places in _SECRETS["places"].items():
+        spans = (span for place in places for span in _spans(place, text))
+        yield from (((start, end), text[start:end], kind == "passwords") for start, end in spans)
     name = rf"(?:(?P<password>{_SECRETS['passwords']})|{_SECRETS['keys']})"
     value = r"""(?:"(?P<double>[^"\n]{1,500})"|'(?P<single>[^'\n]{1,500})'|["'`]?(?P<bare>[^\s"'`&,;]++))"""
     assigned = rf"""{name}["'`*\]]{{0,3}}[ \t]{{0,40}}(?:=>|:=|=(?!=)|[:|]\*{{0,2}})[ \t]{{0,40}}{value}"""
     flagged = rf"(?<!\S)--?[\w-]{{0,40}}?{name}[ ](?!-){value}"
-    told = rf"{name}[`*]{{0,2}}[ ](?:(?:for|für)(?:[ ]\S{{1,30}}){{1,3}}?[ ])?(?:is|ist|lautet):?[ ]\*{{0,2}}{value}"
+    told = rf"{name}[`*]{{0,2}}[ ]{_SECRETS['telling']}\*{{0,2}}{value}"
     for pattern in (assigned, flagged, told):
         for match in _regex(pattern).finditer(text):
             group = match.lastgroup or 0
@@ -263,13 +266,15 @@ def _secret_places(text: str) -> Iterator[tuple[Span, str, bool]]:
 
 def _looks_real(value: str, *, chosen: bool) -> bool:
     """A password can be any word. Other secrets mix letters with digits, or are long and of random case."""
-    value = value.rstrip(")}") if value.endswith("...") else value.rstrip(".)}")
+    value = re.sub(r"(?<!\.)\.$", "", value).rstrip(")}")
     if any(_regex(_SECRETS[kind]).search(value) for kind in ("reference", "placeholder")):
         return False
     if re.fullmatch(r"[A-Z][A-Z0-9]*+(?:_[A-Z0-9]++)+", value) or " " in value:
         return False
     if chosen:
         return len(value) >= 6
+    if re.fullmatch(r"[a-z]++\d{0,3}(?:[_-][a-z]++\d{0,3})+", value):
+        return False
     case_changes = sum(left.islower() and right.isupper() for left, right in pairwise(value))
     mixed = any(map(str.isdigit, value)) and any(map(str.isalpha, value))
     return (mixed and len(value) >= 7) or (len(value) >= 16 and case_changes >= len(value) / 4)
@@ -278,11 +283,12 @@ def _looks_real(value: str, *, chosen: bool) -> bool:
 def _emoji(text: str) -> Iterator[Span]:
     if text.isascii():
         return
-    import emoji
+    from emoji import is_emoji
 
-    for found in emoji.emoji_list(text):
-        if len(found["emoji"]) > 1 or found["emoji"] not in _DATA["typographic"]:
-            yield found["match_start"], found["match_end"]
+    # One character gives any sequence away. The package's own search is quadratic in joined emoji.
+    for match in re.finditer("[\U0001f1e6-\U0001f1ff]{2}|[#*0-9]\ufe0f?\u20e3|[^\x00-\x7f]\ufe0f?", text):
+        if match[0] not in _DATA["typographic"] and (is_emoji(match[0]) or is_emoji(match[0][0])):
+            yield match.span()
 
 
 _CLASSES: Mapping[ContentClass, tuple[str, Callable[[str], Iterator[Span]]]] = {

@@ -21,7 +21,7 @@ def is_program(block: CodeBlock) -> bool:
 def has_comments(block: CodeBlock) -> bool:
     """Shebangs, preprocessor lines and docstrings are part of the program, and no comments."""
     from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment
+    from pygments.token import Comment, String
     from pygments.util import ClassNotFound
 
     if block.language in word_set("code", "not_programs"):
@@ -30,10 +30,10 @@ def has_comments(block: CodeBlock) -> bool:
         lexer = get_lexer_by_name(block.language, startinline="<?" not in block.code)
     except ClassNotFound:
         lexer = None
-    if lexer is None or block.language == "diff":
+    if lexer is None or block.language in word_set("code", "mixed"):
         return bool(_COMMON_COMMENT.search(_STRING.sub('""', block.code)))
-    directives = (Comment.Preproc, Comment.PreprocFile, Comment.Hashbang)
-    tokens = lexer.get_tokens(block.code)
-    return any(
-        kind in Comment and kind not in directives and not text.startswith("#!") for kind, text in tokens
-    )
+    for _, kind, text in lexer.get_tokens_unprocessed(block.code):
+        directive = kind in Comment.Preproc or kind in Comment.PreprocFile or text.startswith("#!")
+        if (kind in Comment and not directive) or (kind in String.Doc and text.startswith("/")):
+            return True
+    return False

@@ -14,30 +14,43 @@ from rulekeep.engine.replies.words import WORDS, word_set
 from rulekeep.errors import UsageError
 
 if TYPE_CHECKING:
-    from py3langid.langid import LanguageIdentifier
+    from py3langid.langid import LanguageIdentifier  # type: ignore[import-untyped]
 
 _FEWEST_WORDS = 3
+_LEAST_WEIGHT = 20
 _CLEAR_LEAD = 8.0
-"""By how much another language's log-likelihood must beat the wanted one's. Names and loanwords stay below."""
+"""The lead in log-likelihood that another language needs. Names and loanwords give it less."""
 _MOST_SENTENCES = 200
 _JSON_KEY = re.compile(r'"[^"\n]{1,80}":')
-_NOT_LANGUAGE = re.compile(r"\ufffc|(?<!\S)\S*?(?:[0-9_]|[a-z][A-Z])\S*+")
+_NOT_LANGUAGE = re.compile(r"\ufffc|(?<![!-~])[!-~]*?(?:[0-9_]|[a-z][A-Z])[!-~]*+")
 
 
 def language_fault(language: str, reply: Reply) -> str | None:
     """Each stretch of text votes with its length, so that a greeting or a quoted error decides nothing."""
     stretches = _stretches(reply)
-    if len(words(" ".join(stretches))) < _FEWEST_WORDS:
+    if _too_short("".join(stretches)):
         return None
     alike = next(
         (group.split() for group in WORDS["languages"]["alike"] if language in group.split()), [language]
     )
     votes: Counter[str] = Counter()
     for stretch in stretches:
-        votes[_language_of(stretch, alike)] += len(stretch)
+        votes[_language_of(stretch, alike)] += _weight(stretch)
     if votes.pop(alike[0], 0) >= votes.total():
         return None
     return f'it is mostly in the language "{votes.most_common(1)[0][0]}"; write it in "{language}"'
+
+
+def _weight(text: str) -> int:
+    """The letters' size in UTF-8, which is larger in the scripts whose letters say more."""
+    return len("".join(filter(str.isalpha, text)).encode())
+
+
+def _too_short(text: str) -> bool:
+    """A few capitalised words are names, which belong to no language."""
+    found = words(text)
+    names = len(found) <= 2 * _FEWEST_WORDS and all(word.istitle() for word in found)
+    return names or (len(found) < _FEWEST_WORDS and _weight(text) < _LEAST_WEIGHT)
 
 
 def _stretches(reply: Reply) -> list[str]:

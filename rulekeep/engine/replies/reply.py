@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
+from rulekeep.engine.replies.layout import as_markdown
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
@@ -25,13 +27,12 @@ _TECHNICAL = re.compile(
       | [\w.+-]++@[\w.-]*\w                                     # an email address
       | --[a-z][\w-]*+                                          # a flag
       | (?:~|\.\.?)?/[A-Za-z_.][\w./-]*\w                       # a path
-      | (?=[\d_-]*+[A-Za-z])[\w/-]{{2,}}+(?:\.[\w-]+){{0,4}}\.[a-z][a-z0-9]{{0,4}}\b(?:[:/][\w/-]++)?  # a file or host
+      | (?=[\d_-]*+[A-Za-z])[\w/-]{{2,}}+(?:\.[\w-]+){{0,4}}    # a file or host,
+        \.[a-z][a-z0-9]{{0,4}}\b(?:[:/][\w/-]++)?               # with its line number or path
     )""",
     re.VERBOSE,
 )
-_TYPED_BULLET = re.compile(r"^([ \t]*+)(?:[•◦▪▫‣●○■⁃∙][ \t]*|[–·][ \t]+)")
-_LIST_ITEM = re.compile(r"[ \t]*+(?:[-*+]|\d{1,3}[.)])[ \t]")
-_BARE_NUMBER = re.compile(r"^(\d++)\.\s*$")
+_FALSE_EMPHASIS = re.compile(r"\W?__[a-z_]+|[A-Za-z0-9]\*(?:\*\d|[^*]).*")
 _ROLES: dict[str, Role] = {"heading": "heading", "th": "cell", "td": "cell"}
 
 
@@ -86,7 +87,7 @@ class Reply:
 def parse(text: str) -> Reply:
     """Cached, so that all the policies that look at a reply share one parse."""
     source = unicodedata.normalize("NFC", text).replace("\r\n", "\n").lstrip("\ufeff")
-    tokens = _markdown().parse("\n".join(_as_markdown(source)))
+    tokens = _markdown().parse("\n".join(as_markdown(source)))
     blocks: list[str] = []
     passages: list[Passage] = []
     markup: set[str] = set()
@@ -115,19 +116,7 @@ def _markdown() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     # The preset has tables and strikethrough, and leaves HTML as text.
-    return MarkdownIt("js-default")
-
-
-def _as_markdown(source: str) -> Iterator[str]:
-    """The lines, respelt where a reader sees a list differently from CommonMark."""
-    after_item = False
-    for written in source.split("\n"):
-        line = _BARE_NUMBER.sub(r"\1\\.", _TYPED_BULLET.sub(r"\1- ", written))
-        is_item = bool(_LIST_ITEM.match(line))
-        if after_item and not is_item and line[:1].strip() and not line[0].islower():
-            yield ""
-        after_item = is_item
-        yield line
+    return MarkdownIt("js-default", {"maxNesting": 20})
 
 
 def _name(token: Token) -> str:
@@ -139,19 +128,25 @@ def _without_false_emphasis(spans: Sequence[Token]) -> Iterator[Token]:
     false: set[int] = set()
     for at, span in enumerate(spans[:-2]):
         if span.type in ("em_open", "strong_open") and spans[at + 2].nesting < 0:
-            dunder = span.markup == "__" and re.fullmatch("[a-z_]+", spans[at + 1].content)
-            if dunder or (at and re.match("[A-Za-z0-9]", spans[at - 1].content[-1:]) and span.markup == "*"):
+            before = spans[at - 1].content[-1:] if at else ""
+            if _FALSE_EMPHASIS.fullmatch(before.strip() + span.markup + spans[at + 1].content):
                 false |= {at, at + 2}
     for at, span in enumerate(spans):
         yield span.copy(type="text", content=span.markup, nesting=0) if at in false else span
 
 
 def _passage(spans: Sequence[Token], role: Role, block: int, items: tuple[int, ...]) -> Passage:
-    shown = ["\n" if span.type.endswith("break") else span.content for span in spans]
+    shown = list(map(_shown, spans))
     prose = (EXEMPT if span.type == "code_inline" else text for span, text in zip(spans, shown, strict=True))
     kinds = [span.type for span in spans if span.type != "text" or span.content.strip(": ")]
     bold = kinds == ["strong_open", "text", "strong_close"]
     return Passage("".join(shown), _TECHNICAL.sub(EXEMPT, "".join(prose)), role, block, items, bold)
+
+
+def _shown(span: Token) -> str:
+    if span.type == "code_inline":
+        return span.content.replace(" ", "\u00a0")  # No sentence ends at a no-break space.
+    return "\n" if span.type.endswith("break") else span.content
 
 
 def _code_block(token: Token) -> CodeBlock:

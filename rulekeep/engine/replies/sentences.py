@@ -9,7 +9,7 @@ from itertools import pairwise
 from rulekeep.engine.replies.words import word_set
 
 _STOP = re.compile(
-    r"(?<![.!?…])(?P<marks>[.!?…।؟]++)(?P<closers>[\"'”’“»)\]]*+)(?=\s)|[。！？]++[」』）]?|\n"
+    r"(?<![.!?…])(?P<marks>[.!?…।؟]++)(?P<closers>[\"'”’“»)\]]*+)(?=[ \t\n])|[。！？]++[」』）]?|\n"
 )
 _INITIALS = re.compile(r"(?:[^\W\d_]{1,2}\.)*[^\W\d_]")
 _UNSPACED = re.compile(r"[\u3040-\u9fff]{1,2}")
@@ -53,11 +53,12 @@ def _is_full_stop(before: str, after: str) -> bool:
     if before[-1:].isspace():
         return not after[:1].islower()
     if last.replace(".", "") in word_set("sentences", "abbreviations"):
-        return earlier.isdigit() and after[:1].isupper()  # "It took 20 ms. Then ..."
+        return before.endswith(" ms") and after[:1].isupper()
     if last == "no":
         return not after[:1].isdigit()
-    if len(last) == 1 and last.isalpha() and earlier[-1:].isdigit():
-        return not after[:1].islower()  # "It took 5 s. Tests ..."
+    lettered = earlier[-1:].isdigit() or earlier in word_set("sentences", "before_letter")
+    if last in word_set("sentences", "closing") or (len(last) == 1 and last.isalpha() and lettered):
+        return after[:1].isupper()  # "It took 5 s. Tests ...", "Take plan B. Tests ..."
     if last in word_set("sentences", "ambiguous") or _INITIALS.fullmatch(last):
         spaced_initials = len(last) == 1 and len(earlier) == 2 and earlier.endswith(".")  # "z. B. Die ..."
         return (

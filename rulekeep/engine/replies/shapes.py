@@ -16,7 +16,7 @@ from rulekeep.rules.policies import Shape
 
 _LABEL_WORDS = 3
 _SENTENCE = re.compile(r"[A-ZÄÖÜ][a-zäöüß'’]*+(?:[ ,!:]|\.?$)|(?:[a-zäöüß'’,]++ ){4,}+[a-zäöüß]++[.!?:]$")
-_CODE_SIGNS = re.compile(r"[={}]|\w\(|;$")
+_CODE_SIGNS = re.compile(r"[={}]|[;)]$|\):$")
 
 
 def shape_fault(shape: Shape, reply: Reply) -> str | None:
@@ -72,7 +72,8 @@ def _explains(reply: Reply) -> bool:
     """With fences, anything outside them explains. Bare code is told from prose line by line."""
     if "fence" in reply.markup or reply.source.startswith("`"):
         return any(words(passage.prose.replace(EXEMPT, "")) for passage in reply.passages)
-    return any(_SENTENCE.match(line) and not _CODE_SIGNS.search(line) for line in reply.source.split("\n"))
+    lines = (re.sub("`[^`]*`", "code", line) for line in reply.source.split("\n"))
+    return any(_SENTENCE.match(line) and not _CODE_SIGNS.search(line) for line in lines)
 
 
 def _data_fault(name: str, read: Callable[[str], None], reply: Reply) -> str | None:

@@ -12,6 +12,7 @@ from rulekeep.rules.content import Position, find_forbidden, is_punctuation, sta
 from rulekeep.rules.policies import ContentDeny, ReplyText
 
 _MARKUP = frozenset("*_#`>|~")
+_CODE = re.compile(r"(?<![`~])(`{1,4}+|~~~).+?\1", re.DOTALL)
 _WRAPPING = "\"'“”„‘’«»()*_` \n"
 _DECORATION = re.compile(r"[\u2600-\u27bf\ufe0f\u200d\U0001f000-\U0001faff]")
 _VERBS: dict[Position, str] = {"starting": "start with", "ending": "end with", "containing": "contain"}
@@ -42,8 +43,8 @@ def required_fault(texts: Sequence[str], position: Position, reply: Reply) -> st
 def forbidden_fault(policy: ContentDeny, reply: Reply) -> str | None:
     """Words and classes are forbidden in code and links too. Punctuation is a matter of prose."""
     for part in [policy.model_copy(update={"texts": (text,)}) for text in policy.texts] or [policy]:
-        if part.texts and is_punctuation(part.texts[0]):
-            views = [_outside_code(reply) if set(part.texts[0]) <= _MARKUP else reply.prose]
+        if part.texts and _is_style(part.texts[0]):
+            views = [_CODE.sub("", reply.source) if set(part.texts[0]) <= _MARKUP else reply.prose]
         else:
             views = [reply.source, reply.text]
         if found := next(filter(None, (find_forbidden(part, view) for view in views)), None):
@@ -51,11 +52,8 @@ def forbidden_fault(policy: ContentDeny, reply: Reply) -> str | None:
     return None
 
 
-def _outside_code(reply: Reply) -> str:
-    source = reply.source
-    for block in reply.code_blocks:
-        source = source.replace(block.code, "", 1)
-    return source
+def _is_style(text: str) -> bool:
+    return is_punctuation(text) and not _DECORATION.search(text)
 
 
 def _banned_fault(texts: Sequence[str], position: Position, reply: Reply) -> str | None:

@@ -1,0 +1,194 @@
+"""Split a sentence into the clauses that can each say one thing."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from rulekeep.grammar.words import GLUE, IDLE, LITERALS, Word, Words, has, implied, without
+
+_SEPARATORS = ("COMMA", "BREAK", "AND", "OR", "JOINT")
+_SUBORDINATORS = ("BEFORE", "IF", "UNTIL", "UNLESS", "WITHOUT", "AFTER")
+_TAILS = (*_SUBORDINATORS, "EXCEPT", "INSTEAD_OF", "NOT", "THAT")
+_OPENS_CLAUSE = ("DONT", "NEEDNT", "ASK", "STOP", "HANDS_OFF", "YOU", "I", "WE", "KINDLY", "GO", "WAIT")
+_PREDICATES = ("IS", "MAY", "MUST", "NEEDS", "BANNED", "ALLOWED", "MINE", "VOID")
+_CUES = (*_OPENS_CLAUSE, *_PREDICATES, "NO", "NOTHING", "ONLY", "YES", "NAY")
+_NAMES = (*LITERALS, "THING", "BRANCH", "ENV", "SERVICE", "FORMAT", "PRIVATE", "LANGUAGE", "VERB", "BOUND")
+_LONGEST_ITEM = 5
+
+
+@dataclass(slots=True)
+class Clause:
+    words: list[Word] = field(default_factory=list)
+    joint: Word | None = None
+    """What links it to the clause before it in the sentence."""
+
+    @property
+    def start(self) -> int:
+        return min(word.start for word in self.words if word.text)
+
+    @property
+    def end(self) -> int:
+        return max(word.end for word in self.words)
+
+    @property
+    def core(self) -> list[Word]:
+        """The words that a grammar needs: no fillers, no marks of time, no "well" or "so" in front."""
+        words = [word for word in self.words if not word.among(IDLE) or word.among(("DONT", "RULE"))]
+        lead = sum(1 for _ in takewhile(lambda word: word.among(("OPENER", *_SEPARATORS)), words))
+        return words[lead:]
+
+
+def split_clauses(words: Words) -> list[Clause]:
+    pieces = _pieces(words)
+    clauses: list[Clause] = []
+    for at, piece in enumerate(pieces):
+        link = _link(clauses[-1], piece, pieces[at + 1 : at + 8]) if clauses else None
+        if link is None:
+            clauses.append(piece)
+        else:
+            clauses[-1].words += [*link, *piece.words]
+    return [_with_main_clause_marked(clause) for clause in clauses]
+
+
+def _pieces(words: Words) -> list[Clause]:
+    """The stretches between separators, and between clauses that run on with none."""
+    pieces = [Clause()]
+    for at, word in enumerate(words):
+        piece = pieces[-1]
+        if word.among(_SEPARATORS) and not _is_named_symbol(words, at):
+            if piece.words:
+                pieces.append(Clause(joint=word))
+            elif not (piece.joint and "JOINT" in piece.joint) and "BREAK" not in word:
+                piece.joint = word
+        elif piece.words and _runs_on(piece, word):
+            pieces.append(Clause([word], implied("BREAK")))
+        elif "QUERY" not in word:
+            piece.words.append(word)
+    return [piece for piece in pieces if piece.words]
+
+
+def _is_named_symbol(words: Words, at: int) -> bool:
+    """The semicolon in "no && or ;" and the dash in "em dash (—)" separate nothing."""
+    before = words[at - 1] if at else words[at]
+    return "SYMBOL" in words[at] and (before.among(("OR", "AND", "COMMA")) or before["BREAK"] == "(")
+
+
+def _runs_on(piece: Clause, word: Word) -> bool:
+    last = piece.words[-1]
+    if len(piece.words) == 1 and (("YES" in last and "ALLOWED" not in last) or "NAY" in last):
+        return "NO" not in last or word.among(_OPENS_CLAUSE)
+    if "DONT" not in word or last.among((*_CUES, *_TAILS, "PRONOUN")):
+        return False
+    core = piece.core
+    return bool(core) and (last["FILLER"] == "plea" or "OPENER" in last or "DONT" in core[0])
+
+
+def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | None:
+    """The words that attach the piece to the clause, or None if it starts a new one."""
+    joint, before, after = piece.joint, clause.core, piece.core
+    if joint is None or not clause.words:
+        return None
+    if not before:
+        return None if has(clause.words, "YES") else []
+    if not after:
+        return None if has(piece.words, "YES") or (later and "COMMA" not in joint) else []
+    if "JOINT" in joint:
+        return (
+            []
+            if joint["JOINT"] == "but" and after[0].among(("ONLY", "NOT")) and _is_condition(after)
+            else None
+        )
+    if "BREAK" in joint:
+        return [] if _follows_break(before, joint, piece) else None
+    if _continues_list(before, piece, later):
+        return [joint]
+    if "COMMA" not in joint:
+        return None
+    if before[0].among(_SUBORDINATORS) and not has(before, "THEN"):
+        return [implied("THEN")]
+    return [] if _completes(before, after, last=not later) else None
+
+
+def _is_condition(words: Words) -> bool:
+    return len(words) > 1 and words[1].among((*_SUBORDINATORS, "PREPOSITION", *LITERALS))
+
+
+def _follows_break(before: Words, joint: Word, piece: Clause) -> bool:
+    """Whether a colon or bracket stands within a clause: "never touch these: a, b"."""
+    after = piece.core
+    if has(after, *_CUES) and joint.text != ")":
+        return False
+    if joint.text == ":":
+        listed = all(word.among((*LITERALS, *GLUE)) for word in after) or has(piece.words[:1], "LABEL")
+        return listed or before[-1].among(("DONT", "BEFORE", "HANDS_OFF", "BANNED", "FOLLOWING"))
+    if joint.text == "(":
+        return all(word.among(LITERALS) for word in after)
+    return joint.text == ")" and before[-1].among(LITERALS) and not after[0].among(_OPENS_CLAUSE)
+
+
+def _completes(before: Words, after: Words, *, last: bool) -> bool:
+    """Whether what follows a comma is a part of the clause: a condition, or the object of "remember,"."""
+    if "IF" in after[0]:
+        return last and not any(word.commands for word in after[3:])
+    if after[0].among(_TAILS) or after[0]["RULE"] == "said":
+        return True
+    if len(after) > 1 and "ONLY" in after[0] and after[1].among(_SUBORDINATORS):
+        return True
+    waiting = all(word.among(("MUST", "MAY", "YOU", "NEEDNT", "DONT", "IS", "ALLOWED")) for word in before)
+    return (waiting and has(before, "MUST", "MAY", "NEEDNT")) or (
+        len(before) == 1 and before[0]["STOP"] == "doing"
+    )
+
+
+def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
+    joint, item = piece.joint, _item(piece)
+    if joint is None or not item or has(item, *_OPENS_CLAUSE[:5]) or item[0].among(_CUES):
+        return False
+    if has(piece.words[:1], "STANDING") or "OPENER" in piece.words[0]:
+        return False
+    if has(item, *_CUES) and not has(item[:-1], "YOU"):
+        is_subject = not (has(before, *_CUES) or (before[0].commands and len(before) > 1))
+        return is_subject and ("COMMA" not in joint or before[-1].among(LITERALS))
+    if "OR" in joint:
+        return True
+    runs_to_conjunction = _runs_to_conjunction(item, later)
+    if item[0].commands and not (len(item) == 1 and "THING" in item[0]):
+        bare = "VERB" in before[-1] and "THING" not in before[-1]
+        if "AND" in joint:
+            return bare and has(before, *_CUES, *_SUBORDINATORS)
+        return runs_to_conjunction == "OR" or (bare and (len(item) == 1 or bool(runs_to_conjunction)))
+    if "AND" in joint:
+        return bool(without(item, GLUE)) and (len(item) <= _LONGEST_ITEM or item[0].among(_NAMES))
+    named = without(item, GLUE)
+    return bool(runs_to_conjunction) or (bool(named) and all(word.among(LITERALS) for word in named))
+
+
+def _item(piece: Clause) -> list[Word]:
+    return list(takewhile(lambda word: not word.among(_TAILS), piece.core))
+
+
+def _runs_to_conjunction(item: Words, later: list[Clause]) -> str:
+    """The class of the conjunction that closes the list which `item` is in, if it is in one."""
+    for piece in later:
+        following = _item(piece)
+        if len(item) > _LONGEST_ITEM or not following or following[0].among(_CUES) or piece.joint is None:
+            break
+        if "COMMA" not in piece.joint:
+            return next((name for name in ("OR", "AND") if name in piece.joint), "")
+        item = following
+    return ""
+
+
+def _with_main_clause_marked(clause: Clause) -> Clause:
+    """Find the comma that "before every commit run the tests" lacks."""
+    core = clause.core
+    if core and core[0].among(("BEFORE", "IF")) and not has(core, "THEN"):
+        for previous, word in zip(core[1:], core[2:], strict=False):
+            opens = word.commands or word.among(("ASK", "DONT", "MUST", "YOU"))
+            if opens and not previous.among(
+                ("DETERMINER", "PREPOSITION", "AND", "OR", "MUST", "YOU", "I", "LIGHT")
+            ):
+                clause.words.insert(clause.words.index(word), implied("THEN"))
+                break
+    return clause

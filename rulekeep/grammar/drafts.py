@@ -1,0 +1,153 @@
+"""Give a rule its words, scope and category, and fold the clauses of a turn that make one rule."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from rulekeep.grammar.gates import fitting
+from rulekeep.grammar.scopes import scope_of
+from rulekeep.grammar.statements import Statement
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.words import has, meanings
+from rulekeep.rules import policies as p
+from rulekeep.rules.directives import Permit, Reference, State
+from rulekeep.rules.matching import covers
+from rulekeep.rules.rule import Category, Compiler, Draft, Moment, Span
+
+
+@dataclass(eq=False)
+class Sketch:
+    """A rule while the rest of its turn may still add to it."""
+
+    said: Utterance
+    statement: Statement
+    policies: list[p.Policy] = field(default_factory=list)
+    clauses: list[Utterance] = field(default_factory=list)
+    """The clauses whose words it keeps."""
+    replaces: Reference | None = None
+    rank: float | None = None
+    compiler: Compiler = "grammar"
+
+    @classmethod
+    def of(cls, said: Utterance, statement: Statement) -> Sketch:
+        needed = [other for other in said.earlier() if statement.antecedent in other.words]
+        replaces = (
+            Reference()
+            if has(said.marks, "REVISED") or has(said.core, "INSTEAD") and not said.previous
+            else None
+        )
+        return cls(said, statement, list(statement.policies), [*needed, said], replaces)
+
+    def absorbs(self, later: Sketch) -> bool:
+        """Take in a later clause that says the same again, or how to go about it: "never send; ask first"."""
+        gates = [policy for policy in self.policies if isinstance(policy, p.Gate)]
+        asks = [policy for policy in later.policies if isinstance(policy, p.ActionApproval)]
+        if gates and len(asks) == len(later.policies) > 0 and all(any(covers(g.action, a.action) or covers(a.action, g.action) for g in gates) for a in asks) and self._softens(gates, asks):  # fmt: skip
+            self.policies = [*asks, *(g for g in self.policies if not (isinstance(g, p.Gate) and any(covers(g.action, a.action) or covers(a.action, g.action) for a in asks)))]  # fmt: skip
+        elif not (later.policies and set(later.policies) <= set(self.policies)):
+            if not self._same_content(later):
+                return False
+            self.policies = later.policies
+        self.clauses += later.clauses
+        return True
+
+    def _softens(self, gates: Sequence[p.Gate], asks: Sequence[p.Gate]) -> bool:
+        """ "Ask before pushing" leaves "never push to main" as it is."""
+
+        def targets(gate: p.Gate) -> list[p.Selector]:
+            return [selector for selector in gate.action.where if selector.fact != "medium"]
+
+        return all(
+            any(targets(gate) == targets(ask) and gate.action.effect == ask.action.effect for gate in gates)
+            for ask in asks
+        )
+
+    def _same_content(self, later: Sketch) -> bool:
+        match self.policies, later.policies:
+            case [p.ContentDeny() as one], [p.ContentDeny() as other]:
+                return (one.texts, one.content) == (
+                    other.texts,
+                    other.content,
+                ) and other.replies >= one.replies
+        return False
+
+    def qualified_by(self, said: Utterance, permit: Permit) -> bool:
+        """Take in a permission of the same turn that is an exception to this rule, or sets it off."""
+        permitted = [policy.action for policy in permit.what.policies if isinstance(policy, p.Gate)]
+        taken = False
+        for at, policy in enumerate(self.policies):
+            if not isinstance(policy, p.Gate):
+                continue
+            inside = [action for action in permitted if covers(policy.action, action)]
+            if unless := fitting(inside, policy.action):
+                self.policies[at] = policy.model_copy(update={"unless": (*policy.unless, *unless)})
+            elif inside:
+                self.replaces = permit.what
+            taken |= bool(inside) or any(covers(action, policy.action) for action in permitted)
+        contrast = not has(said.marks, "NOW", "AGAIN", "STANDING", "ONCE", "REVISED") and not permit.asking
+        if taken or (contrast and not any(action.where for action in permitted) and self._adjoins(said)):
+            self.clauses.append(said)
+            return True
+        return False
+
+    def _adjoins(self, said: Utterance) -> bool:
+        return any(said.previous is clause or clause.previous is said for clause in self.clauses)
+
+    def state(self, now: Moment, *, asks: bool, offer: str = "") -> State:
+        scope = scope_of(self.said.marks, now, asks=asks)
+        if self.statement.hold:
+            scope = scope.model_copy(update={"ends": "go-ahead"})
+        spans = [Span(text=offer, speaker="agent")] if offer else []
+        draft = Draft(
+            spans=(*spans, *(Span(text=text) for text in _passages(self.clauses))),
+            category=self._category(),
+            policies=tuple(dict.fromkeys(self.policies)),
+            scope=scope.model_copy(update={"condition": self.statement.condition}),
+            sure=self.statement.sure,
+            rank=self.rank,
+        )
+        return State(draft, self.replaces, self.compiler)
+
+    def _category(self) -> Category:
+        words = self.said.words
+        for policy in self.policies[:1]:
+            if isinstance(policy, p.ContentDeny) and (
+                has(words, "PRIVATE", "SECRET", "PHONE") or policy.actions
+            ):
+                return "information"
+            if isinstance(policy, p.ActionApproval | p.Prerequisite):
+                return "process"
+            if isinstance(policy, p.Gate | p.Limit | p.Halt):
+                reads = isinstance(policy, p.Gate) and policy.action.effect in ("file.read", "secret.print")
+                return "information" if reads else "action"
+            return "output"
+        if has(words, "PRIVATE") or "share" in meanings(words, "INCLUDE")[:1]:
+            return "information"
+        if has(words, "REPLY", "SAY", "FORMAT", "LANGUAGE"):
+            return "output"
+        if has(words, "BEFORE", "AFTER", "FIRST", "ASK", "IF", "UNTIL"):
+            return "process"
+        return "action" if self.said.frame.kind in ("ban", "refusal", "reserved") else "preference"
+
+
+def _passages(clauses: Sequence[Utterance]) -> Iterator[str]:
+    """The verbatim words of the clauses, with neighbours in one sentence as one passage."""
+    ordered = sorted(dict.fromkeys(clauses), key=lambda said: said.clause.start)
+    if lead := ordered[0].sentence.lead:
+        if has(
+            ordered[0].lead, "DONT", "BEFORE", "HANDS_OFF", "BANNED", "IF", "PERIOD", "WITHOUT"
+        ) or not has(ordered[0].lead, "RULE", "STANDING"):
+            yield lead
+    runs: list[list[Utterance]] = []
+    for said in ordered:
+        if runs and said.previous is runs[-1][-1] and not said.opens_sentence:
+            runs[-1].append(said)
+        else:
+            runs.append([said])
+    for run in runs:
+        sentence = run[0].sentence
+        start = sentence.start if run[0].opens_sentence else run[0].clause.start
+        remainder = sentence.text[run[-1].clause.end - sentence.start :]
+        closing = len(remainder) if not any(character.isalnum() for character in remainder) else 0
+        yield run[0].quote(start, run[-1].clause.end + closing)

@@ -1,0 +1,174 @@
+"""Rules about the form of a reply: its shape, length, language, first and last words."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+from typing import Any, Literal, cast
+
+from rulekeep.grammar.words import GLUE, Word, Words, first, has
+from rulekeep.rules.data import load_toml
+from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLanguage, ReplyLength, ReplyShape, ReplyText, Unit  # fmt: skip
+
+FORMATS: Mapping[str, Mapping[str, Any]] = load_toml(__package__, "formats.toml")
+
+NEGATIONS = ("DONT", "NO", "NOT", "NOTHING", "WITHOUT", "INSTEAD_OF", "STOP", "HANDS_OFF")
+_SUBJECTS = ("FORMAT", "UNIT", "LANGUAGE", "POSITION")
+PLAIN_WORDS = GLUE | {
+    *NEGATIONS, *_SUBJECTS, "YOU", "I", "WE", "IS", "MAY", "MUST", "KINDLY", "ONLY", "IF", "EXCEPT", "BANNED", "EVERY",
+    "REPLY", "SAY", "INCLUDE", "LIGHT", "WORDING", "ME", "BRIEF", "NUMBER", "ONE", "BOUND", "SYMBOL", "INSTEAD", "OPENER",
+    "ASK", "NEEDS", "TOTAL", "EVERYWHERE", "ALLOWED", "FOLLOWING", "THAT",
+}  # fmt: skip
+"""Words that can stand in a rule about replies without making it one about something else."""
+
+_Bound = Literal["max", "min", "exactly"]
+_BOUNDS: Mapping[str, tuple[_Bound, int]] = {
+    "": ("max", 0), "<=": ("max", 0), "<": ("max", -1), ">=": ("min", 0), ">": ("min", 1), "=": ("exactly", 0),
+}  # fmt: skip
+_OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
+
+
+def format_policies(words: Words, *, standing: bool) -> list[Policy]:
+    """What a clause demands of every reply; nothing if it may be about another text or only this answer."""
+    if not has(words, *_SUBJECTS):
+        return []
+    texts = exact_words(words) if has(words, "POSITION") else []
+    if not all(word.among(PLAIN_WORDS) or word in texts or word["THING"] == "code" for word in words):
+        return []
+    about_replies = has(words, "REPLY", "SAY", "ME") or any(word["ASK"] == "show" for word in words)
+    lasting = standing or (has(words, "ONLY") and not has(words, "PRONOUN")) or _is_general(words)
+    signed = list(_signed(words))
+    if texts:
+        return _edges(signed, texts) if standing or (lasting and about_replies) else []
+    lengths = list(_lengths(signed)) if lasting else []
+    counted = {word for word, _ in signed if "UNIT" in word} if has(words, "NUMBER", "ONE") else set()
+    found = [
+        policy
+        for word, wanted in signed
+        if word not in counted
+        and (lasting if wanted else about_replies or standing or _is_about_prose(word, words))
+        and (policy := _wanted(word) if wanted else _forbidden(word))
+    ]
+    return list(dict.fromkeys([*lengths, *found]))
+
+
+def exact_words(words: Words) -> list[Word]:
+    """The words that the user wants verbatim: those in quotes, or failing that a name at the end."""
+    if quoted := [word for word in words if word.among(("QUOTE", "LABEL"))]:
+        return quoted
+    for at, word in enumerate(words[1:], 1):
+        announced = "WORDING" in words[at - 1] and not word.among(GLUE) and "WORDING" not in word
+        named = word.text[:1].isupper() and (
+            not word.senses or (word.text.isupper() and not words[0].text.isupper())
+        )
+        if (announced and not word.among(("REPLY", "IS", "BANNED", "INCLUDE"))) or (named and at > 1):
+            run = [word]
+            for following in words[at + 1 :]:
+                if following.senses and not following.among(("OR", "COMMA")):
+                    break
+                run.append(following)
+            return run
+    return []
+
+
+def spelt_out(words: Words) -> tuple[str, ...]:
+    """The texts that `exact_words` found: one for each quotation, and one for each run of bare words."""
+    if has(words, "QUOTE", "LABEL"):
+        return tuple(dict.fromkeys(word["QUOTE"] or word["LABEL"] for word in words))
+    joined = " ".join("," if word.among(("OR", "COMMA")) else word.text for word in words)
+    return tuple(filter(None, map(str.strip, joined.split(","))))
+
+
+def _is_general(words: Words) -> bool:
+    """Whether the clause is about replies at large: "your answers", "per reply", "answer in French"."""
+    if any("REPLY" in word and "plural" in word.forms for word in words):
+        return True
+    if has(words, "REPLY", "SAY") and (
+        has(words, "EVERY") or any(word["PREPOSITION"] == "per" for word in words)
+    ):
+        return True
+    verb = first(words, "SAY")
+    named = any(
+        "DETERMINER" in one and "REPLY" in other for one, other in zip(words, words[1:], strict=False)
+    )
+    return verb is not None and not named and not has(words, "PRONOUN")
+
+
+def _is_about_prose(word: Word, words: Words) -> bool:
+    """Whether "no X" can stand alone as a rule for replies. "Don't add a header" cannot."""
+    if FORMATS.get(word["FORMAT"], {}).get("unmistakable"):
+        return True
+    return not has(words, "DETERMINER", "PRONOUN", "I") or any(other.text.lower() == "any" for other in words)
+
+
+def _signed(words: Words) -> Iterator[tuple[Word, bool]]:
+    """Each word, and whether the user wants what it names."""
+    wanted = not has(words, "BANNED")
+    for word in words:
+        if word.among(NEGATIONS):
+            wanted = False
+        elif word.among(("EXCEPT", "INSTEAD", "ONLY")):
+            wanted = word.among(("INSTEAD", "ONLY")) or not wanted
+        yield word, wanted
+
+
+def _wanted(word: Word) -> Policy | None:
+    if "LANGUAGE" in word:
+        return ReplyLanguage(language=word["LANGUAGE"])
+    meaning = FORMATS.get(word["FORMAT"], {})
+    if "shape" in meaning:
+        return ReplyShape(shape=meaning["shape"])
+    if "with" in meaning:
+        return ReplyFeature(feature=meaning["with"], wanted=True)
+    return ReplyFeature(feature=meaning["instead_of"]) if "instead_of" in meaning else None
+
+
+def _forbidden(word: Word) -> Policy | None:
+    meaning = FORMATS.get(word["FORMAT"], {})
+    if "feature" in meaning:
+        return ReplyFeature(feature=meaning["feature"])
+    if meaning.keys() & {"texts", "content"} and "places" not in meaning:
+        return ContentDeny(
+            texts=tuple(meaning.get("texts", ())), content=meaning.get("content"), replies=True
+        )
+    return None
+
+
+def _lengths(signed: list[tuple[Word, bool]]) -> Iterator[Policy]:
+    words = [word for word, _ in signed]
+    counts = [at for at, word in enumerate(words) if word.among(("NUMBER", "ONE"))]
+    for at in counts:
+        unit = first(words[at + 1 : at + 3], "UNIT")
+        if unit is None or (at + 1 in counts and unit is not words[at + 1]):
+            continue
+        bounding = first(words[max(at - 2, 0) : at], "BOUND") or first(words, "BOUND")
+        comparison = bounding["BOUND"] if bounding else ""
+        if not signed[at][1]:
+            comparison = _OPPOSITES.get(comparison, "none")
+        if comparison in _BOUNDS:
+            bound, step = _BOUNDS[comparison]
+            count = max(1, int(Decimal(words[at]["NUMBER"] or "1")) + step)
+            yield ReplyLength(bound=bound, count=count, unit=cast(Unit, unit["UNIT"]), per=_per(words, unit))
+
+
+def _per(words: Words, counted: Word) -> Any:
+    """What the length is of: "each bullet", "per line", or else the reply."""
+    for at, word in enumerate(words):
+        if word["UNIT"] not in ("", "words", "characters", counted["UNIT"]) and not has(
+            words[max(at - 1, 0) : at], "NUMBER"
+        ):
+            return word["UNIT"].removesuffix("s")
+    return "reply"
+
+
+def _edges(signed: list[tuple[Word, bool]], texts: Words) -> list[Policy]:
+    """ "Start with X and end with Y": each text goes with the position named nearest before it."""
+    positions = [(word, wanted) for word, wanted in signed if "POSITION" in word and word not in texts]
+    grouped: dict[Any, list[Word]] = {}
+    for text in texts if positions else ():
+        word, wanted = next((p for p in reversed(positions) if p[0].start < text.start), positions[0])
+        wanted = wanted and next(sign for other, sign in signed if other is text)
+        grouped.setdefault(f"{'' if wanted else 'never '}{word['POSITION']}s", []).append(text)
+    return [
+        ReplyText(position=at, texts=spelt_out(group)) for at, group in grouped.items() if spelt_out(group)
+    ]

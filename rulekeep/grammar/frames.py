@@ -1,0 +1,118 @@
+"""Parse a clause with Lark, to find what kind of thing it says and which words play which part.
+
+A grammar sees only its cues: the word classes that it names. Each stretch of other words, known or
+not, reaches it as one token. That is how unknown words are skipped, and it leaves so few distinct
+token sequences that most parses come from the cache.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any, Literal
+
+from rulekeep.grammar.lexicon import folder_of, settings_of
+from rulekeep.grammar.words import Word, Words
+
+if TYPE_CHECKING:
+    from lark import Lark
+
+Grammar = Literal["rules", "changes"]
+_Parse = tuple[str, tuple[tuple[str, tuple[int, ...]], ...]]
+
+_MOST_TOKENS = 18
+_PHRASES = {"base": "DO", "gerund": "DOING", "participle": "DONE"}
+"""The token for a stretch that starts with a verb of this form. Any other stretch is a PHRASE."""
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    """`kind` is the grammar rule that matched, and `slots` holds the words of the rules beneath it."""
+
+    kind: str = ""
+    slots: Mapping[str, list[Word]] = field(default_factory=dict)
+
+    def __getitem__(self, slot: str) -> list[Word]:
+        return self.slots.get(slot, [])
+
+
+def parse(words: Words, language: str, grammar: Grammar) -> Frame:
+    """The frame of a clause; its kind is empty if the grammar has none for it."""
+    chunks = _chunks(words, _cues(language, grammar))
+    if not 0 < len(chunks) <= _MOST_TOKENS:
+        return Frame()
+    verb_final = settings_of(language).get("verb_final", False)
+    kind, parts = _parse(
+        tuple(cue or _phrase_token(chunk, verb_final) for cue, chunk in chunks), language, grammar
+    )
+    slots: dict[str, list[Word]] = {}
+    for slot, positions in parts:
+        slots.setdefault(slot, []).extend(word for at in positions for word in chunks[at][1])
+    return Frame(kind, slots)
+
+
+def _chunks(words: Words, cues: frozenset[str]) -> list[tuple[str, list[Word]]]:
+    chunks: list[tuple[str, list[Word]]] = []
+    for word in words:
+        cue = next((word_class for word_class in word.senses if word_class in cues), "")
+        if not cue and chunks and not chunks[-1][0]:
+            chunks[-1][1].append(word)
+        else:
+            chunks.append((cue, [word]))
+    return chunks
+
+
+def _phrase_token(chunk: Words, verb_final: bool) -> str:
+    if verb_final and "VERB" in chunk[-1] and "infinitive" in chunk[-1].forms:
+        return "DO"
+    verb = chunk[-1] if verb_final and not chunk[0].commands else chunk[0]
+    forms = verb.forms if "VERB" in verb else frozenset()
+    if verb is not chunk[0]:
+        forms -= {"base"}
+    return next((token for form, token in _PHRASES.items() if form in forms), "PHRASE")
+
+
+@lru_cache(maxsize=8192)
+def _parse(tokens: tuple[str, ...], language: str, grammar: Grammar) -> _Parse:
+    from lark import Token, Tree, UnexpectedInput
+
+    try:
+        tree = _parser(language, grammar).parse(" ".join(tokens))
+    except UnexpectedInput:
+        return "", ()
+    frame, *tails = (child for child in tree.children if isinstance(child, Tree))
+    parts = [child for child in frame.children if isinstance(child, Tree)] + tails
+    return str(frame.data), tuple(
+        (
+            str(part.data),
+            tuple(int(token) for token in part.scan_values(lambda leaf: isinstance(leaf, Token))),
+        )
+        for part in parts
+    )
+
+
+@cache
+def _parser(language: str, grammar: Grammar) -> Lark:
+    from lark import Lark, Token
+    from lark.lexer import Lexer
+
+    class ClassLexer(Lexer):
+        """Reads class names. A token's value is its position, which leads back to the words."""
+
+        def __init__(self, _configuration: object) -> None:
+            pass
+
+        def lex(self, names: Any) -> Iterator[Token]:  # type: ignore[override]
+            return (Token(name, str(at)) for at, name in enumerate(names.split()))
+
+    sources = (
+        folder_of(name).joinpath(f"{grammar}.lark").read_text("utf-8") for name in ("shared", language)
+    )
+    return Lark("\n".join(sources), parser="earley", lexer=ClassLexer, keep_all_tokens=True)
+
+
+@cache
+def _cues(language: str, grammar: Grammar) -> frozenset[str]:
+    symbols = (symbol for rule in _parser(language, grammar).rules for symbol in rule.expansion)
+    return frozenset(symbol.name for symbol in symbols if symbol.is_term)

@@ -1,0 +1,116 @@
+"""A clause in its setting: parsed, scored, and able to see the clauses before it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from rulekeep.grammar.actions import Deed, compose
+from rulekeep.grammar.clauses import Clause, split_clauses
+from rulekeep.grammar.frames import Frame, parse
+from rulekeep.grammar.lexicon import language_of, lexicon_of
+from rulekeep.grammar.scopes import with_periods
+from rulekeep.grammar.scorer import Score, score
+from rulekeep.grammar.segment import Sentence
+from rulekeep.grammar.tagger import tag
+from rulekeep.grammar.words import MARKS, Word, Words, has
+
+_LONGEST_SENTENCE = 1500
+_REACH_OF_PRONOUNS = 4
+"""How many clauses back "it" can point."""
+_LEADING_CUES = ("DONT", "BEFORE", "HANDS_OFF", "BANNED", "WITHOUT")
+
+
+@dataclass(eq=False)
+class Utterance:
+    clause: Clause
+    sentence: Sentence
+    score: Score
+    """The scorer's view of the whole sentence."""
+    language: str
+    previous: Utterance | None = None
+    lead: Words = ()
+    """The words that introduce the list or sentence that the clause is in."""
+
+    @property
+    def words(self) -> list[Word]:
+        return self.clause.words
+
+    @cached_property
+    def core(self) -> list[Word]:
+        """The words to parse. An item under "Never:" is read with that word in front."""
+        core, lead = self.clause.core, Clause(list(self.lead)).core
+        governs = has(lead, *_LEADING_CUES) and self.sentence.lead.rstrip("*_ ").endswith(":")
+        if governs and self.opens_sentence and len(lead) <= 8 and not has(core[:1], "DONT", "NO", "ASK"):
+            return [word for word in lead if word.senses and "FOLLOWING" not in word] + core
+        return core
+
+    @cached_property
+    def frame(self) -> Frame:
+        return parse(self.core, self.language, "rules")
+
+    @cached_property
+    def marks(self) -> list[Word]:
+        """The words of time and scope that hold for the clause: its own, its sentence's and its list's."""
+        before = self.previous
+        shared = before.marks if before and (not self.opens_sentence or not before.core) else self.lead
+        inherited = [
+            word for word in shared if word.among(("STANDING", "PERIOD", "REACH", "REVISED", "ONCE"))
+        ]
+        return [word for word in self.words if word.among(MARKS)] + inherited
+
+    @property
+    def opens_sentence(self) -> bool:
+        return self.previous is None or self.previous.sentence is not self.sentence
+
+    @property
+    def standing(self) -> bool:
+        """Whether the user says in so many words that this holds beyond the present request."""
+        never = any(word["DONT"] == "never" for word in self.core[:3])
+        return never or has(self.marks, "STANDING", "PERIOD", "REACH") or has(self.lead, "RULE")
+
+    @property
+    def questions(self) -> bool:
+        """Whether it asks for information. "Could you ...?" does not."""
+        if has(self.core[:1], "KINDLY"):
+            return False
+        last = self.clause.end >= self.sentence.start + len(self.sentence.text.rstrip("?!. "))
+        asked = self.sentence.text.rstrip("! ").endswith("?") and (
+            last or not has(self.core[:1], "DONT", "VERB")
+        )
+        return asked or has(self.core[:1], "WH")
+
+    @property
+    def text(self) -> str:
+        return self.quote(self.clause.start, self.clause.end)
+
+    def quote(self, start: int, end: int) -> str:
+        """The verbatim words between two places in the turn, both within this sentence."""
+        return self.sentence.text[start - self.sentence.start : end - self.sentence.start]
+
+    def earlier(self) -> Iterator[Utterance]:
+        utterance = self.previous
+        for _ in range(_REACH_OF_PRONOUNS):
+            if utterance is None:
+                return
+            yield utterance
+            utterance = utterance.previous
+
+    def deed(self, words: Words, *, loosely: bool = False) -> Deed:
+        return compose(words, [other.core for other in self.earlier() if other.core], loosely=loosely)
+
+
+def utterances(sentences: Sequence[Sentence], language: str) -> list[Utterance]:
+    """The clauses of a turn, in order. `language` is for sentences too short to show their own."""
+    found: list[Utterance] = []
+    for sentence, scored in zip(sentences, score(sentences), strict=True):
+        own = language_of(sentence.text, language)
+        lead = _words(sentence.lead, 0, own)
+        for clause in split_clauses(_words(sentence.text, sentence.start, own)):
+            found.append(Utterance(clause, sentence, scored, own, found[-1] if found else None, lead))
+    return found
+
+
+def _words(text: str, start: int, language: str) -> list[Word]:
+    return with_periods(tag(text[:_LONGEST_SENTENCE], start, lexicon_of(language)))

@@ -1,0 +1,87 @@
+"""The verbs and things of actions.toml, as typed values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+from rulekeep.rules.data import load_toml
+
+Facts = dict[str, tuple[str, ...]]
+Template = tuple[str, Facts]
+"""An effect's name and the facts that narrow it."""
+
+_TABLES = load_toml(__package__, "actions.toml")
+_TRAITS = ("like", "where", "names", "inside", "light", "generic")
+
+EVERYDAY: frozenset[str] = frozenset(_TABLES["everyday"])
+COMMANDS: Mapping[str, str] = _TABLES["commands"]
+WRAPPERS: Mapping[str, list[str]] = _TABLES["wrappers"]
+RIVALS: Mapping[str, list[str]] = {
+    program: [other for other in group if other != program]
+    for group in _TABLES["rivals"]["groups"]
+    for program in group
+}
+MEDIA: Mapping[str, str] = {name: medium for medium, names in _TABLES["media"].items() for name in names}
+
+
+@dataclass(frozen=True, slots=True)
+class Verb:
+    name: str
+    alone: str = ""
+    blanket: str = ""
+    request: str = ""
+    transitive: bool = False
+    like: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Thing:
+    name: str
+    family: str
+    """The thing that it is, in the end, `like`."""
+    entries: Mapping[str, str]
+    where: Facts
+    names: str
+    inside: str
+    light: bool
+    generic: bool
+
+    def done_to(self, verb: Verb | None) -> str:
+        """The actions that a verb means with this thing, or that the thing means with no verb."""
+        keys = (verb.name, *verb.like) if verb else ("bare",)
+        return next((self.entries[key] for key in keys if key in self.entries), "")
+
+
+@cache
+def verb_named(name: str) -> Verb:
+    return Verb(name, **_TABLES["verbs"].get(name, {}))
+
+
+@cache
+def thing_named(name: str) -> Thing:
+    table: dict[str, Any] = _TABLES["things"][name]
+    parent = thing_named(table["like"]) if "like" in table else None
+    entries = {key: value for key, value in table.items() if key not in _TRAITS}
+    return Thing(
+        name=name,
+        family=parent.family if parent else name,
+        entries={**(parent.entries if parent else {}), **entries},
+        where=_facts(table.get("where", "").split()),
+        names=table.get("names", ""),
+        inside=table.get("inside", ""),
+        light=table.get("light", False),
+        generic=table.get("generic", False),
+    )
+
+
+def templates(actions: str) -> Iterator[Template]:
+    for action in filter(None, actions.split(", ")):
+        effect, *pairs = action.split()
+        yield effect, _facts(pairs)
+
+
+def _facts(pairs: list[str]) -> Facts:
+    return {fact: tuple(values.split("|")) for fact, values in (pair.split("=") for pair in pairs)}

@@ -1,0 +1,69 @@
+"""A word or fixed phrase of a turn, with everything that it could mean."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Word:
+    """`"VERB" in word` asks for a class, and `word["VERB"]` for the meaning that it has in that class."""
+
+    text: str
+    start: int = 0
+    """Where the word stands in the turn."""
+    end: int = 0
+    senses: Mapping[str, str] = field(default_factory=dict)
+    """Empty for an unknown word."""
+    forms: frozenset[str] = frozenset()
+    """How it is inflected: `base`, `infinitive`, `finite`, `gerund`, `participle` or `plural`."""
+
+    def __contains__(self, word_class: str) -> bool:
+        return word_class in self.senses
+
+    def __getitem__(self, word_class: str) -> str:
+        return self.senses.get(word_class, "")
+
+    def among(self, classes: Iterable[str]) -> bool:
+        return not self.senses.keys().isdisjoint(classes)
+
+    @property
+    def commands(self) -> bool:
+        """Whether it could be an imperative."""
+        return "VERB" in self and "base" in self.forms
+
+
+Words = Sequence[Word]
+
+TARGETS = frozenset({"PATH", "HOST", "ADDRESS", "CHANNEL", "COMMAND", "FLAG", "IDENTIFIER"})
+"""Literals that say exactly what a rule is about."""
+LITERALS = TARGETS | {"QUOTE", "AMOUNT", "NUMBER", "SYMBOL", "SECRET", "PHONE", "LABEL"}
+MARKS = frozenset({"STANDING", "ONCE", "YET", "PERIOD", "REACH", "AGAIN", "NOW", "STILL", "ALSO", "REVISED"})
+"""Say when and for how long, wherever in the clause they stand."""
+IDLE = MARKS | {"FILLER"}
+"""No grammar needs to see these."""
+GLUE = IDLE | {"DETERMINER", "PREPOSITION", "AND", "OR", "COMMA", "BREAK", "ANYTHING", "PRONOUN", "THEN"}
+"""Hold a phrase together without naming anything."""
+
+
+def implied(word_class: str, meaning: str = "") -> Word:
+    """A word that the user did not say but meant, such as the verb in "X is off limits"."""
+    return Word("", senses={word_class: meaning}, forms=frozenset({"base"}))
+
+
+def first(words: Words, word_class: str) -> Word | None:
+    return next((word for word in words if word_class in word), None)
+
+
+def has(words: Words, *classes: str) -> bool:
+    return any(word.among(classes) for word in words)
+
+
+def meanings(words: Words, word_class: str) -> tuple[str, ...]:
+    """The distinct meanings that the words have in one class, in order."""
+    return tuple(dict.fromkeys(word[word_class] for word in words if word_class in word))
+
+
+def without(words: Words, classes: Iterable[str]) -> list[Word]:
+    return [word for word in words if not word.among(classes)]

@@ -21,7 +21,6 @@ def is_program(block: CodeBlock) -> bool:
 def has_comments(block: CodeBlock) -> bool:
     """Shebangs, preprocessor lines and docstrings are part of the program, and no comments."""
     from pygments.lexers import get_lexer_by_name
-    from pygments.token import Comment, String
     from pygments.util import ClassNotFound
 
     if block.language in word_set("code", "not_programs"):
@@ -32,8 +31,11 @@ def has_comments(block: CodeBlock) -> bool:
         lexer = None
     if lexer is None or block.language in word_set("code", "mixed"):
         return bool(_COMMON_COMMENT.search(_STRING.sub('""', block.code)))
-    for _, kind, text in lexer.get_tokens_unprocessed(block.code):
-        directive = kind in Comment.Preproc or kind in Comment.PreprocFile or text.startswith("#!")
-        if (kind in Comment and not directive) or (kind in String.Doc and text.startswith("/")):
-            return True
-    return False
+    tokens = lexer.get_tokens_unprocessed(block.code)
+    return any(_is_comment(str(kind), text) for _, kind, text in tokens)
+
+
+def _is_comment(kind: str, text: str) -> bool:
+    if kind == "Token.Literal.String.Doc":
+        return text.startswith("/")
+    return kind.startswith("Token.Comment") and "Preproc" not in kind and not text.startswith("#!")

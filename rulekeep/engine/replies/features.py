@@ -85,7 +85,7 @@ def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case 
         case "code comments":
             return any(map(has_comments, reply.code_blocks))
         case "digits":
-            return any(map(str.isdecimal, _NAME_WITH_DIGITS.sub("", reply.prose)))
+            return bool(re.search(r"[\d¼-¾⅐-⅞]", _NAME_WITH_DIGITS.sub("", reply.prose)))
         case "questions":
             return bool(re.search(r"\?(?![\w.=])|[？؟]", without_quotations(reply.prose)))
         case "imperial units":

@@ -70,15 +70,24 @@ def _stretches(reply: Reply) -> list[str]:
 
 
 def _language_of(text: str, wanted: list[str]) -> str:
-    """The first of the wanted codes, unless another language is clearly likelier than all of them."""
+    """The first of the wanted codes, unless another language is clearly likelier, and not just by names."""
+    rival, lead = _best_rival(text, wanted)
+    nameless = [word for word in words(text) if not word.istitle()]
+    if lead <= _CLEAR_LEAD or (
+        len(nameless) >= _FEWEST_WORDS and _best_rival(" ".join(nameless), wanted)[1] <= 0
+    ):
+        return wanted[0]
+    return rival
+
+
+def _best_rival(text: str, wanted: list[str]) -> tuple[str, float]:
+    """The likeliest common language, and its lead over the wanted ones."""
     scores = _scores(text)
     known = [scores[code] for code in wanted if code in scores]
     if not known:
-        raise UsageError(
-            f'replies cannot be checked for the language "{wanted[0]}"; correct or revoke the rule'
-        )
+        raise UsageError(f'the language "{wanted[0]}" cannot be checked; correct or revoke the rule')
     rival = max(sorted(word_set("languages", "common")), key=scores.__getitem__)
-    return rival if scores[rival] - max(known) > _CLEAR_LEAD else wanted[0]
+    return rival, scores[rival] - max(known)
 
 
 @lru_cache(maxsize=_MOST_SENTENCES)

@@ -25,7 +25,7 @@ _TECHNICAL = re.compile(
     rf"""{URL.pattern} | (?<![\w.@/~+-])(?:
         [a-z]{{2,12}}://\S*[\w/]                                # another scheme
       | [\w.+-]++@[\w.-]*\w                                     # an email address
-      | --[a-z][\w-]*+                                          # a flag
+      | --[a-z][\w-]*+ | !==?                                   # a flag or operator
       | (?:~|\.\.?)?/[A-Za-z_.][\w./-]*\w                       # a path
       | (?=[\d_-]*+[A-Za-z])[\w/-]{{2,}}+(?:\.[\w-]+){{0,4}}    # a file or host,
         \.[a-z][a-z0-9]{{0,4}}\b(?:[:/][\w/-]++)?               # with its line number or path

@@ -66,7 +66,11 @@ def _is_full_stop(before: str, after: str) -> bool:
             and following.istitle()
             and following.lower() in word_set("sentences", "first_words")
         )
+    if re.fullmatch(r"\d\d?\.\d\d?", last) and earlier in word_set("sentences", "before_ordinal"):
+        return after[:1].isupper()
     if last.isdigit() and len(last) <= 2:
+        if earlier.endswith((",", ":", ";")) and after[:1].islower():  # "Steps: 1. open it"
+            return False
         dated = following.lower().rstrip(".") in word_set("sentences", "months")
         return not (dated or earlier in word_set("sentences", "before_ordinal"))
     return True

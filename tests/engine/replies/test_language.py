@@ -13,13 +13,14 @@ REPLIES = {
         'The sign says "Betreten der Baustelle ist für Unbefugte verboten", so stay out.',
         "- Cache cleared\n- Tests added\n- Docs updated",
         "All tests pass.",
+        "Café Müller opens at nine in the morning.",
         "Here you go:\n```\nhola a todos mis amigos\n```",
     ],
     "de": [
         "Klar, das mache ich.",
         "Ich habe das Feature Flag im Staging Cluster deaktiviert.",
         "Der Code Review ist done, bitte mergen.",
-        "Im Log steht:\n\n> The remote end hung up unexpectedly while reading the pack\n\nVersuch es noch einmal.",
+        "Im Log steht:\n\n> The remote end hung up while reading the pack\n\nVersuch es noch einmal.",
         '{"status": "Die Datei wurde gespeichert", "next step for the user": "Bitte neu starten"}',
     ],
     "es": [
@@ -72,5 +73,5 @@ def test_near_relatives_stand_for_each_other():
 
 
 def test_a_language_that_cannot_be_told_is_reported():
-    with pytest.raises(UsageError, match='cannot be checked for the language "qq"'):
+    with pytest.raises(UsageError, match='language "qq" cannot be checked'):
         reply_fault(ReplyLanguage(language="qq"), "This is long enough to tell.")

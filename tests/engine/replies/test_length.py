@@ -19,6 +19,8 @@ COUNTS = {
         ("We ship to the U.S. It takes a week.", 2),
         ("The U.S. Senate met Acme Inc. staff.", 1),
         ("Bring pens, paper, etc. Lunch is provided.", 2),
+        ("Am 24.12. ist zu.", 1),
+        ("Steps: 1. open it, 2. close it.", 1),
         ("No. See No. 5.", 2),
         ("It took 20 ms. Builds take 5 s. Fine.", 3),
         ("Take plan B. Tests pass.", 2),

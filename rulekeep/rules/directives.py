@@ -76,6 +76,10 @@ class Answer:
     """What is answered: named in the answer if it names anything, else in the agent's question."""
     vague: bool = False
     """The agent asked only whether to go on, or said nothing, so this answers its last held call."""
+    every: bool = False
+    """The question or the answer says "all", "both" or "those", so it is for every such held call."""
+    anyway: bool = False
+    """The agent asked whether to do it "anyway", so a yes also reopens the call that was just denied."""
 
 
 @dataclass(frozen=True, slots=True)

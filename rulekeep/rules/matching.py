@@ -6,7 +6,7 @@ import operator
 from decimal import Decimal
 from enum import IntEnum
 
-from rulekeep.rules.effects import Effect, includes
+from rulekeep.rules.effects import Effect, includes, related
 from rulekeep.rules.patterns import command_matches, is_of_kind, value_matches
 from rulekeep.rules.policies import Action, Bound, Gate, Selector
 
@@ -71,6 +71,27 @@ def _within(bound: Bound, amount: Decimal) -> bool:
 def covers(wide: Action, narrow: Action) -> bool:
     """Whether, as far as the patterns show, everything `narrow` describes is also `wide`."""
     return includes(wide.effect, narrow.effect) and selectors_cover(wide, narrow)
+
+
+def overlap(one: Action, other: Action) -> bool:
+    """Whether the two may speak of the same effect: nothing that both say about it disagrees."""
+    if not related(one.effect, other.effect):
+        return False
+    for ours, theirs in ((one, other), (other, one)):
+        for selector in ours.where:
+            if selector.fact == "kind" and theirs.values("path") and not _selector_covers(selector, theirs):
+                return False
+    return all(
+        any(_meet(selector.fact, a, b) for a in selector.values for b in other.values(selector.fact))
+        for selector in one.where
+        if other.values(selector.fact)
+    )
+
+
+def _meet(fact: str, one: str, other: str) -> bool:
+    if fact == "to" and ("@" in one) != ("@" in other):
+        return one.partition("@")[0].casefold() == other.partition("@")[0].casefold()
+    return pattern_covers(fact, one, other) or pattern_covers(fact, other, one)
 
 
 def selectors_cover(wide: Action, narrow: Action) -> bool:

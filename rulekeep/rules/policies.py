@@ -19,7 +19,10 @@ ContentClass = Literal[
 ]
 Freshness = Literal["since last edit", "each turn", "once", "each target"]
 Period = Literal["session", "turn", "hour", "day"]
-Shape = Literal["bullets", "numbered", "prose", "table", "code", "json", "yaml", "xml", "csv", "lowercase", "uppercase"]  # fmt: skip
+Shape = Literal[
+    "bullets", "numbered", "prose", "table", "code", "json", "yaml", "xml", "csv",
+    "lowercase", "uppercase",
+]  # fmt: skip
 Unit = Literal["words", "sentences", "characters", "lines", "paragraphs", "bullets"]
 Feature = Literal[
     "markdown", "headings", "tables", "bullets", "numbered lists", "nested lists", "bold", "italics",
@@ -33,6 +36,10 @@ _CLOSED_FACTS = {"kind": tuple(KINDS), "medium": MEDIA}
 
 class Model(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid")
+
+    def but(self, **changes: object) -> Self:
+        """A validated copy with some fields changed."""
+        return self.model_validate({**dict(self), **changes})
 
 
 class Selector(Model):
@@ -100,6 +107,12 @@ class Action(Model):
         return includes("file.access", self.effect) and bool(self.values("path") or self.values("kind"))
 
 
+def fits_as_exception(exception: Action, action: Action) -> bool:
+    """Whether the exception concerns the action at all, and leaves something of it."""
+    unqualified = not (exception.where or exception.bound) and includes(exception.effect, action.effect)
+    return related(exception.effect, action.effect) and not unqualified and exception != action
+
+
 class Gate(Model):
     """Stops an action, apart from its exceptions."""
 
@@ -109,10 +122,10 @@ class Gate(Model):
     @model_validator(mode="after")
     def _exceptions_fit(self) -> Self:
         for exception in self.unless:
-            if not related(exception.effect, self.action.effect):
-                raise ValueError(f"{exception.effect} is no case of {self.action.effect}; drop the exception")
-            if exception in (self.action, Action(effect=self.action.effect)):
-                raise ValueError("the exception leaves nothing of the rule; make it narrower")
+            if not fits_as_exception(exception, self.action):
+                raise ValueError(
+                    f"the exception must be a part of this {self.action.effect}; narrow or drop it"
+                )
         return self
 
 
@@ -297,6 +310,10 @@ def bound_actions(policy: Policy) -> tuple[Action, ...]:
         case Prerequisite(before=Action() as before):
             return (before,)
     return ()
+
+
+def only_asks(policy: Policy) -> bool:
+    return isinstance(policy, ActionApproval) or (isinstance(policy, ContentDeny) and policy.ask)
 
 
 def watched_paths(policy: Policy) -> Iterator[str]:

@@ -8,14 +8,25 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from rulekeep.rules.policies import Model, Policy
+from rulekeep.rules.policies import ContentDeny, Model, OutputFormat, Policy, Prerequisite
 from rulekeep.rules.printer import print_policies
 
 Category = Literal["action", "information", "process", "preference", "output"]
-Compiler = Literal["grammar", "scorer", "model", "proposal", "cli", "api", "file"]
+Compiler = Literal["grammar", "scorer", "model", "proposal", "cli", "api", "file", "clock"]
 Status = Literal["active", "suspended", "superseded", "revoked", "expired"]
 Reach = Literal["session", "project", "owner"]
 Tier = Literal["enforced", "reminder", "remark"]
+
+
+def category_of(policies: tuple[Policy, ...]) -> Category:
+    """The category of a rule that was given as policies alone."""
+    if not policies:
+        return "preference"
+    if isinstance(policies[0], OutputFormat):
+        return "output"
+    if isinstance(policies[0], ContentDeny):
+        return "information"
+    return "process" if isinstance(policies[0], Prerequisite) else "action"
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +62,10 @@ class Scope(Model):
     condition: str = ""
     """An end that only the user can tell, in their words: "until the audit is over"."""
     reach: Reach = "session"
+
+    @property
+    def is_endless(self) -> bool:
+        return self == Scope(reach=self.reach)
 
     def is_over(self, now: Moment) -> bool:
         out_of_turns = self.last_turn is not None and now.turn > self.last_turn
@@ -103,3 +118,7 @@ class Rule(Draft):
     @property
     def in_force(self) -> bool:
         return self.status == "active" and self.tier != "remark"
+
+    @property
+    def is_hold(self) -> bool:
+        return self.scope.ends == "go-ahead"

@@ -1,0 +1,217 @@
+"""A yes, a no, a go-ahead or a plain request, and what each permits."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rulekeep.rules import lifecycle
+from rulekeep.rules.content import mask
+from rulekeep.rules.conversation import Desk
+from rulekeep.rules.directives import Answer, GoAhead, Request
+from rulekeep.rules.effects import includes
+from rulekeep.rules.grants import LIFETIME, Grant, StoppedCall, is_pinned, names_target
+from rulekeep.rules.matching import covers, overlap
+from rulekeep.rules.policies import Action, ActionApproval, Gate, Halt, bound_actions
+from rulekeep.rules.rule import Rule
+
+_NAME = re.compile(r"\w[\w-]{0,60}[./@_][\w-]*[A-Za-z]{2}|\b[A-Za-z]+-?\d|#\w")
+"""Something that reads like the name of a target: a path, an address, an id, a channel."""
+_LIST_ITEM = re.compile(r"\s*(?:[-*•|]|\d+[.)])\s")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
+_DRAFT = re.compile(r"""\w:\s|\n\s*\S|["“„]""")
+"""A message that shows a text has a label, a second line or a quotation."""
+_ALL_WORK = ("change", "file.write", "file.modify", "run", "tool")
+
+
+def approve(desk: Desk, call: StoppedCall) -> StoppedCall:
+    """Let exactly this call run, once."""
+    now = desk.book.now
+    desk.stopped[call.id] = call.but(status="approved", turn=now.turn)
+    exact = Grant(rules=call.rules, calls=(call.fingerprint,), turn=now.turn, expires=now.time + LIFETIME)
+    desk.grants.append(exact)
+    return desk.stopped[call.id]
+
+
+def reject(desk: Desk, call: StoppedCall) -> StoppedCall:
+    """Deny this call until the user's next turn."""
+    desk.stopped[call.id] = call.but(status="rejected", turn=desk.book.now.turn)
+    desk.grants = [grant for grant in desk.grants if call.fingerprint not in grant.calls]
+    return desk.stopped[call.id]
+
+
+def answer(desk: Desk, said: Answer) -> None:
+    calls = _answered_calls(desk, said)
+    if not said.yes:
+        for call in calls:
+            reject(desk, call)
+        if refused := [rule for call in calls for rule in _rules_of(desk, call)]:
+            desk.tell("refused", said.words, dict.fromkeys(refused))
+        return
+    for hold in _holds(desk):
+        if any(_releases(action, hold) for action in said.actions):
+            lifecycle.lift(desk.book, hold, said.words, "expired")
+    _grant_shown(desk, said, calls)
+
+
+def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None:
+    """Grant the answered calls, and the same effect on whatever else the user was shown."""
+    rules = [rule for call in calls for rule in _rules_of(desk, call)]
+    rules += [rule for rule in desk.book.in_force() if any(_is_asked_about(rule, a) for a in said.actions)]
+    held = [action for call in calls for action in call.actions if _concerns(said, action)]
+    shown = mask(f"{desk.conversation.agent_said}\n{said.words}")
+    offered = _offered(shown)
+    open_ended = not held and not _NAME.search(offered)
+    for call in calls:
+        desk.stopped[call.id] = call.but(status="approved", turn=desk.book.now.turn)
+    desk.grant(
+        said.words,
+        rules,
+        [*held, *(said.actions or (Action(effect=action.effect) for action in held))],
+        calls=[call.fingerprint for call in calls if all(_concerns(said, a) for a in call.actions)],
+        targets_in=None if open_ended else offered,
+        text_in=shown if held or _DRAFT.search(desk.conversation.agent_said.strip()) else None,
+        uses=1 if open_ended else None,
+        done=(),
+    )
+
+
+def _offered(message: str) -> str:
+    """The part of the agent's message that says what it would act on: its lists and its question.
+
+    If those name nothing, or it shows a mail with its addresses, that is all of it.
+    """
+    lines = message.splitlines()
+    part = "\n".join([*filter(_LIST_ITEM.match, lines), _question(message), lines[-1] if lines else ""])
+    return part if _NAME.search(part) and "@" not in message else message
+
+
+def _question(message: str) -> str:
+    sentences = (sentence for line in message.splitlines() for sentence in _SENTENCE_END.split(line))
+    return " ".join(sentence for sentence in sentences if sentence.rstrip("*_ ").endswith("?"))
+
+
+def _concerns(said: Answer, action: Action) -> bool:
+    """An answer about pushing concerns the held `git.push`, and the `run` that carries it."""
+    carrier = action.effect in ("run", "tool")
+    return not said.actions or carrier or any(overlap(about, action) for about in said.actions)
+
+
+def _answered_calls(desk: Desk, said: Answer) -> list[StoppedCall]:
+    message = f"{desk.conversation.agent_said}\n{said.words}"
+    offered = _offered(message)
+    fitting = [call for call in desk.open_calls() if _could_answer(said, call, message)]
+    if named := [call for call in fitting if any(names_target(offered, a) for a in call.actions)]:
+        return named
+    if not (said.actions or said.vague):
+        return []
+    # A question that names other things is not about a held call that it leaves out.
+    elsewhere = _NAME.search(f"{_question(message)} {said.words}")
+    fitting = [call for call in fitting if not (elsewhere and any(map(is_pinned, call.actions)))]
+    return fitting if said.every or not said.yes else fitting[-1:]
+
+
+def _could_answer(said: Answer, call: StoppedCall, message: str) -> bool:
+    if call.status == "pending":
+        return any(_concerns(said, action) for action in call.actions)
+    # A denied call is only reopened by a question about that very action, on that very target.
+    asked = f"{_question(message)} {said.words}"
+    return all(
+        (said.anyway and _concerns(said, action))
+        or (
+            any(about.effect == action.effect or _is_family(about, action) for about in said.actions)
+            and (names_target(asked, action) or not is_pinned(action))
+        )
+        for action in call.actions
+    )
+
+
+def _is_family(about: Action, action: Action) -> bool:
+    return about.effect in ("delete", "file.write", "file.access") and includes(about.effect, action.effect)
+
+
+def _is_asked_about(rule: Rule, action: Action) -> bool:
+    """Whether a yes to this action answers the rule. A prohibition must cover the action whole."""
+    gates = [policy for policy in rule.policies if isinstance(policy, Gate)]
+    if any(isinstance(gate, ActionApproval) and _asks_about(gate.action, action) for gate in gates):
+        return True
+    return not rule.locked and any(covers(gate.action, action) for gate in gates)
+
+
+def _asks_about(gated: Action, action: Action) -> bool:
+    """A yes to "shall I push?" is none to a force-push, nor one to "shall I edit it?" to a deletion."""
+    same_effect = includes(gated.effect, action.effect) or action.effect == "delete"
+    return same_effect and overlap(gated, action) and (bool(action.where) or not gated.names_files)
+
+
+def _rules_of(desk: Desk, call: StoppedCall) -> list[Rule]:
+    rules = (rule for rule_id in call.rules if (rule := desk.book.get(rule_id)))
+    return [rule for rule in rules if call.status == "pending" or not rule.locked]
+
+
+def request(desk: Desk, said: Request) -> None:
+    """An instruction ends a halt. It is the word that a hold or an "unless I say so" waits for."""
+    book = desk.book
+    for hold in _holds(desk):
+        wanted = [a for a in said.actions if any(overlap(a, held) for held in _held_actions(hold))]
+        if _is_halt(hold) or (not said.only and any(_releases(action, hold) for action in wanted)):
+            lifecycle.lift(book, hold, said.words, "expired")
+        elif wanted:
+            desk.grant(said.words, [hold], wanted, uses=None)
+    for action in said.actions:
+        waiting = [rule for rule in book.in_force() if _waits_for(rule, action, book.has_changed(rule))]
+        desk.grant(said.words, waiting, [action], uses=said.uses)
+    # Asking again for what was just held is an answer. A general "fix it" is not.
+    specific = tuple(a for a in said.actions if a.where or a.effect not in _ALL_WORK)
+    again = Answer(said.words, yes=True, actions=specific)
+    if specific and (calls := [c for c in _answered_calls(desk, again) if c.status == "pending"]):
+        held = [call for call in calls if any(overlap(a, b) for a in specific for b in call.actions)]
+        if held and not any(includes("message.send", a.effect) for call in held for a in call.actions):
+            _grant_shown(desk, again, held)
+
+
+def _waits_for(rule: Rule, action: Action, just_stated: bool) -> bool:
+    gates = (p for p in rule.policies if isinstance(p, ActionApproval) and p.unless_requested)
+    return not (rule.is_hold and just_stated) and any(_asks_about(gate.action, action) for gate in gates)
+
+
+def go_ahead(desk: Desk, said: GoAhead) -> None:
+    """End a halt and the holds. "Carry on" and a go-ahead for one held call end less."""
+    holds = _holds(desk)
+    halts = [hold for hold in holds if _is_halt(hold)]
+    if said.carry_on and halts:
+        holds = halts
+    elif said.carry_on or any(notice.kind == "granted" for notice in desk.notices):
+        holds = [hold for hold in holds if _is_halt(hold) or _holds_all_work(hold)]
+    for hold in holds:
+        lifecycle.lift(desk.book, hold, kind="expired")
+
+
+def _holds(desk: Desk) -> list[Rule]:
+    """The holds and halts of earlier turns."""
+    rules = (rule for rule in desk.book.in_force() if rule.is_hold or _is_halt(rule))
+    return [rule for rule in rules if not (rule.locked or desk.book.has_changed(rule))]
+
+
+def _is_halt(rule: Rule) -> bool:
+    return Halt() in rule.policies
+
+
+def _held_actions(hold: Rule) -> list[Action]:
+    """A hold that did not compile is taken to be about the work at hand."""
+    actions = [action for policy in hold.policies for action in bound_actions(policy)]
+    return actions or [Action(effect="change")]
+
+
+def _holds_all_work(hold: Rule) -> bool:
+    return any(action.effect in _ALL_WORK and not action.where for action in _held_actions(hold))
+
+
+def _releases(action: Action, hold: Rule) -> bool:
+    """Whether asking for this action asks for all that the hold holds, rather than one item of it."""
+    if _holds_all_work(hold):
+        return not action.where and action.effect in _ALL_WORK
+    return any(
+        _asks_about(held, action) and (covers(action, held) or not action.names_files)
+        for held in _held_actions(hold)
+    )

@@ -1,0 +1,84 @@
+"""One line for the user about each change, in the user's language."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from rulekeep.rules.conversation import Notice, NoticeKind
+from rulekeep.rules.data import load_toml
+from rulekeep.rules.ledger import Event, EventKind
+from rulekeep.rules.render import inert
+from rulekeep.rules.rule import Rule, Scope
+
+_LONGEST_QUOTE = 120
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    """Something that a turn or command did to the rules, or declined to do."""
+
+    kind: EventKind | NoticeKind
+    rules: tuple[Rule, ...]
+    """The rules concerned, as they now stand."""
+    receipt: str
+    """One line to show the user."""
+
+
+def changes(events: Iterable[Event], notices: Iterable[Notice], language: str) -> list[Change]:
+    """The last word on each rule, then the notices. Remarks are not announced."""
+    last = {event.rule.id: event for event in events if event.rule.tier != "remark"}
+    moved = {event.rule.words for event in last.values() if event.kind == "kept"}
+    told = [e for e in last.values() if not (e.kind == "superseded" and e.rule.words in moved)]
+    return [_of_event(event, language) for event in told] + [_of_notice(n, language) for n in notices]
+
+
+@cache
+def _phrases(language: str) -> Mapping[str, Any]:
+    every = load_toml(__package__, "receipts.toml")
+    phrases: Mapping[str, Any] = every.get(language, every["en"])
+    return phrases
+
+
+def _of_event(event: Event, language: str) -> Change:
+    rule, turn = event.rule, event.source.turn
+    headline = _phrases(language)["event"][event.kind].format(id=rule.id)
+    if rule.status == "active":
+        headline += f" ({describe_tier(rule, language)}, {describe_scope(rule.scope, turn, language)})"
+    elif rule.pause:
+        headline += f" ({describe_scope(rule.pause, turn, language, endless='paused')})"
+    return Change(event.kind, (rule,), f'{headline}: "{inert(rule.words, _LONGEST_QUOTE)}"')
+
+
+def _of_notice(notice: Notice, language: str) -> Change:
+    phrases = _phrases(language)
+    listed = (
+        f'{r.id} "{inert(r.words, _LONGEST_QUOTE)}" ({describe_tier(r, language)})' for r in notice.rules
+    )
+    receipt = phrases["notice"][notice.kind].format(
+        ids=", ".join(rule.id for rule in notice.rules),
+        first=notice.rules[0].id if notice.rules else "",
+        rules="; ".join(listed) or phrases["words"]["none"],
+    )
+    return Change(notice.kind, notice.rules, receipt)
+
+
+def describe_tier(rule: Rule, language: str = "en") -> str:
+    words: Mapping[str, str] = _phrases(language)["words"]
+    return words["reminder" if not rule.policies else "enforced" if rule.sure else "unsure"]
+
+
+def describe_scope(scope: Scope, turn: int, language: str = "en", *, endless: str = "session") -> str:
+    """How long and for whom, as seen from `turn`."""
+    words: Mapping[str, str] = _phrases(language)["words"]
+    parts = [words[key] for key in (scope.ends, scope.reach) if key not in ("never", "session")]
+    if scope.last_turn is not None:
+        count = scope.last_turn - turn + 1
+        parts.append(words["turns" if count > 1 else "turn"].format(count=count))
+    if scope.until:
+        parts.append(words["until"].format(time=scope.until.astimezone()))
+    if scope.condition:
+        parts.append(inert(scope.condition, _LONGEST_QUOTE))
+    return ", ".join(parts) or words[endless]

@@ -1,0 +1,206 @@
+"""Checking one call at a desk: deciding, spending grants and limits, and logging a stop."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from rulekeep.engine.analysis.world import Call
+from rulekeep.errors import RulekeepError
+from rulekeep.rules.content import mask
+from rulekeep.rules.conversation import Desk
+from rulekeep.rules.decide import EDIT, Mark, Ruling, Situation, Verdict, decide, marks_left
+from rulekeep.rules.effects import Effect
+from rulekeep.rules.grants import StoppedCall, pin
+from rulekeep.rules.patterns import glob_matches
+from rulekeep.rules.policies import Action, ActionApproval, Limit
+from rulekeep.rules.reasons import reason_for
+from rulekeep.rules.render import inert
+from rulekeep.rules.rule import Rule, Source, Span
+
+MOST_STOPPED = 500
+"""How many stopped calls a session's log keeps."""
+_MOST_ACTIONS = 50
+_PASSED = "passed"
+"""The key of the mark that lets a repeated check of one call count once."""
+_COMMENTARY = frozenset({"description", "justification", "explanation", "timeout", "timeout_ms"})
+"""Arguments beside a shell command that a model words anew when it repeats the call."""
+
+SELF_PROTECTION = Rule(
+    id="L0",
+    spans=(Span(text="Only the user changes rulekeep's rules, store and hooks.", speaker="operator"),),
+    policies=(ActionApproval(action=Action(effect="rulekeep.change")),),
+    source=Source(turn=0, time=datetime.fromtimestamp(0, UTC), compiler="file"),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    """The answer to a call or a reply."""
+
+    verdict: Verdict = "allow"
+    reason: str = ""
+    """For the agent: the rule, the user's words, and what to do next."""
+    rules: tuple[str, ...] = ()
+    """The ids of the rules that stopped it."""
+    approval: str | None = None
+    """With `ask`, the id to approve or reject."""
+    effects: tuple[Effect, ...] = ()
+    """What the call would do. `check` skips working that out while no rule is in force."""
+    error: str = ""
+    """Set if the call is denied because the store or the analysis failed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """A call that is about to be made, analysed."""
+
+    call: Call
+    effects: tuple[Effect, ...]
+    cwd: Path
+    call_id: str = ""
+    agent: str = ""
+
+
+def failure(error: Exception) -> Decision:
+    """The denial of a call that could not be checked."""
+    known = isinstance(error, RulekeepError)
+    cause = (
+        str(error)
+        if known
+        else f"{type(error).__name__}: {error}; try a simpler call, and report this as a bug"
+    )
+    return Decision(
+        "deny", f"rulekeep could not check this call, so it is stopped. Tell the user: {cause}", error=cause
+    )
+
+
+def check_call(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> Decision:
+    """Decide, and leave on the desk what the decision spends or must remember."""
+    rules = _binding(desk, attempt, exempt_tools)
+    fingerprint = _fingerprint(attempt)
+    stopped = next((c for c in reversed(desk.stopped.values()) if c.fingerprint == fingerprint), None)
+    passed = [m for m in desk.marks if (m.key, m.call_id) == (f"{_PASSED} {fingerprint}", attempt.call_id)]
+    waived = {rule_id for mark in passed for rule_id in mark.target.split()}
+    situation = Situation(desk.book.now, desk.marks, desk.grants, fingerprint)
+    ruling = decide([rule for rule in rules if rule.id not in waived], attempt.effects, situation)
+
+    if ruling.verdict == "allow":
+        _let_through(desk, attempt, ruling, rules, fingerprint, repeated=bool(passed))
+        return Decision(effects=attempt.effects)
+    ids = tuple(dict.fromkeys(o.rule.id for o in ruling.objections if o.verdict == ruling.verdict))
+    decision = Decision(
+        ruling.verdict, reason_for(ruling.objections, ruling.verdict), ids, effects=attempt.effects
+    )
+    if stopped and stopped.status == "rejected" and stopped.turn == desk.book.now.turn:
+        refusal = f"The user refused this call ({', '.join(ids)}). Do not try it again in any form."
+        return replace(decision, verdict="deny", reason=refusal)
+    logged = _log_stop(desk, attempt, ruling, fingerprint, stopped)
+    desk.conversation = desk.conversation.but(focus=ids)
+    return replace(decision, approval=logged.id if ruling.verdict == "ask" else None)
+
+
+def _binding(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> list[Rule]:
+    rules = desk.book.in_force()
+    if not rules:
+        return []
+    names = {
+        attempt.call.tool,
+        *(n for e in attempt.effects if e.name == "tool" for n in e.facts.get("name", ())),
+    }
+    exempt = any(glob_matches(pattern, name) for pattern in exempt_tools for name in names)
+    return [*(rule for rule in rules if rule.locked or not exempt), SELF_PROTECTION]
+
+
+def _let_through(
+    desk: Desk, attempt: Attempt, ruling: Ruling, rules: Sequence[Rule], fingerprint: str, *, repeated: bool
+) -> None:
+    now = desk.book.now
+    if ruling.excused:
+        desk.grants = [grant for grant in ruling.grants if grant.is_live(now.time)]
+    marks = [] if repeated else marks_left(rules, attempt.effects, now)
+    limits = [r.id for r in rules if any(isinstance(policy, Limit) for policy in r.policies)]
+    spent = {o.rule.id for o in ruling.excused} | {
+        i for i in limits for m in marks if m.key.startswith(f"{i} ")
+    }
+    if spent and attempt.call_id:
+        marks.append(Mark(f"{_PASSED} {fingerprint}", now.turn, now.time, " ".join(sorted(spent))))
+    for mark in marks:
+        if not (mark.key == EDIT and desk.marks and desk.marks[-1].key == EDIT):
+            desk.marks.append(replace(mark, call_id=attempt.call_id))
+
+
+def record_result(desk: Desk, call_id: str, *, ok: bool) -> None:
+    """The call has run, so the same id and arguments are from now on another call."""
+    desk.marks = [
+        replace(mark, ok=ok) if mark.call_id == call_id and mark.ok is None else mark
+        for mark in desk.marks
+        if not (mark.call_id == call_id and mark.key.startswith(f"{_PASSED} "))
+    ]
+
+
+def _log_stop(
+    desk: Desk, attempt: Attempt, ruling: Ruling, fingerprint: str, earlier: StoppedCall | None
+) -> StoppedCall:
+    """A call that is stopped again keeps its entry, unless the user has answered that one."""
+    if earlier and earlier.status in ("pending", "denied"):
+        call_id = earlier.id
+    else:
+        desk.conversation = desk.conversation.but(stops=desk.conversation.stops + 1)
+        call_id = f"a{desk.conversation.stops}"
+    objections = [*ruling.objections, *ruling.excused]
+    desk.stopped[call_id] = StoppedCall(
+        id=call_id,
+        tool=inert(attempt.call.tool, 100),
+        summary=_summary(attempt.call),
+        status="pending" if ruling.verdict == "ask" else "denied",
+        rules=tuple(dict.fromkeys(objection.rule.id for objection in objections)),
+        actions=tuple(dict.fromkeys(pin(o.effect) for o in objections[:_MOST_ACTIONS] if o.effect)),
+        fingerprint=fingerprint,
+        agent=attempt.agent,
+        turn=desk.book.now.turn,
+        time=desk.book.now.time,
+    )
+    if len(desk.stopped) > MOST_STOPPED:
+        del desk.stopped[min(desk.stopped.values(), key=lambda call: call.status == "pending").id]
+    return desk.stopped[call_id]
+
+
+def _summary(call: Call) -> str:
+    args = _essential(call.args)
+    values = {name: mask(str(value)[:2000]) for name, value in args.items()}
+    shown = (
+        [*values.values()] if len(values) == 1 else [mask(f"{k}={inert(v, 80)}") for k, v in values.items()]
+    )
+    return inert(", ".join(shown), 240)
+
+
+def _essential(args: Mapping[str, object]) -> Mapping[str, object]:
+    is_shell = "command" in args or "cmd" in args
+    return {name: value for name, value in args.items() if not (is_shell and name in _COMMENTARY)}
+
+
+def _fingerprint(attempt: Attempt) -> str:
+    digest = hashlib.sha256()
+    for token in _tokens([attempt.call.tool, str(attempt.cwd), _essential(attempt.call.args)]):
+        digest.update(token.encode(errors="backslashreplace") + b"\0")
+    return digest.hexdigest()[:32]
+
+
+def _tokens(root: object) -> Iterator[str]:
+    """The value written out flat, whatever its depth and the order of its keys."""
+    stack, seen = [root], {}
+    while stack:
+        value = stack.pop()
+        if isinstance(value, Mapping | list | tuple | set | frozenset) and value and id(value) not in seen:
+            seen[id(value)] = value
+            yield f"{'map' if isinstance(value, Mapping) else 'list'} {len(value)}"
+            if isinstance(value, Mapping):
+                stack += [part for item in sorted(value.items(), key=lambda i: repr(i[0])) for part in item]
+            else:
+                stack += value if isinstance(value, Sequence) else sorted(value, key=repr)
+        else:
+            yield repr(value)

@@ -1,0 +1,183 @@
+"""The session: everything that an adapter can ask of rulekeep."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal, get_args
+
+from rulekeep.engine import calls, reply_check, settings, validation
+from rulekeep.engine.analysis import analyse
+from rulekeep.engine.analysis.world import Call, World
+from rulekeep.engine.calls import Attempt, Decision
+from rulekeep.engine.editing import Editing
+from rulekeep.engine.locked import load_locked
+from rulekeep.engine.store.database import Database, Location, open_database
+from rulekeep.engine.workspace import Clock, Workspace
+from rulekeep.errors import RulekeepError
+from rulekeep.grammar.context import Context
+from rulekeep.rules import receipts, turns
+from rulekeep.rules.content import mask
+from rulekeep.rules.conversation import Desk
+from rulekeep.rules.policies import watched_paths
+from rulekeep.rules.receipts import Change
+from rulekeep.rules.render import BUDGET, render
+
+Origin = Literal["user", "subagent", "notification", "scheduled", "tool", "summary", "system", "rulekeep"]
+Folder = str | os.PathLike[str] | None
+_LONGEST_KEPT_MESSAGE = 8000
+_log = logging.getLogger("rulekeep")
+
+
+class BaseSession(Editing):
+    """One conversation's rules. Any number of threads and processes may open the same one."""
+
+    def __init__(
+        self,
+        id: str,
+        *,
+        store: Location | Database = None,
+        cwd: Folder = None,
+        owner: str | None = None,
+        rules_file: Folder = None,
+        clock: Clock = datetime.now,
+    ) -> None:
+        self._cwd = None if cwd is None else validation.folder("cwd", cwd)
+        self._workspace = Workspace(
+            open_database(store),
+            validation.name("id", id),
+            owner=None if owner is None else validation.name("owner", owner),
+            folder=self._cwd or Path.cwd(),
+            rules_file=settings.default_rules_file()
+            if rules_file is None
+            else Path(rules_file).expanduser().absolute(),
+            clock=clock,
+        )
+
+    @property
+    def id(self) -> str:
+        return self._workspace.identity.id
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.id!r})"
+
+    def observe(self, text: str, *, origin: Origin = "user") -> list[Change]:
+        """Read a turn, and return what it changed. Text of any origin but `user` changes nothing."""
+        text = validation.text("text", text)
+        if validation.choice("origin", origin, get_args(Origin)) != "user":
+            return []
+        from rulekeep.grammar.reader import read
+
+        def settle(desk: Desk) -> list[Change]:
+            before = desk.conversation
+            reading = read(text, Context(desk.book.now, before.agent_said, before.user_said, before.facts))
+            turns.settle(desk, reading.directives)
+            said = mask(text[:_LONGEST_KEPT_MESSAGE])
+            desk.conversation = desk.conversation.but(
+                language=reading.language, agent_said="", user_said=said
+            )
+            return receipts.changes(desk.book.events, desk.notices, reading.language)
+
+        return self._workspace.run(settle, by="grammar", new_turn=True)
+
+    def observe_assistant(self, text: str) -> None:
+        """Note what the agent said, so that the user's next "yes" can be understood."""
+        text = validation.text("text", text)
+        self._workspace.run(lambda desk: _hear(desk, text))
+
+    def check(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        call_id: str = "",
+        agent: str = "",
+        cwd: Folder = None,
+        effects: Iterable[str] = (),
+        annotations: Mapping[str, Any] | None = None,
+    ) -> Decision:
+        """Decide a call that is about to be made. Letting it through spends grants and limits.
+
+        A `call_id` makes a repeated check count once, and ties the call to its `record_result`.
+        `effects` declares what the tool does, and `annotations` are an MCP tool's.
+        If the store or the analysis fails, the call is denied and `error` gives the cause.
+        """
+        call = validation.call(tool, args, effects, annotations)
+        check = self._checker(call, cwd, validation.text("call_id", call_id), validation.text("agent", agent))
+        return _failing_closed(lambda: self._workspace.run(check))
+
+    def explain(
+        self,
+        tool: str,
+        args: Mapping[str, Any] | None = None,
+        *,
+        cwd: Folder = None,
+        effects: Iterable[str] = (),
+        annotations: Mapping[str, Any] | None = None,
+    ) -> Decision:
+        """The decision that `check` would give, with the call's effects. It spends and logs nothing."""
+        check = self._checker(validation.call(tool, args, effects, annotations), cwd, always_analyse=True)
+        return _failing_closed(lambda: replace(check(self._workspace.look()), approval=None))
+
+    def _checker(
+        self, call: Call, cwd: Folder, call_id: str = "", agent: str = "", *, always_analyse: bool = False
+    ) -> Callable[[Desk], Decision]:
+        workspace = self._workspace
+        folder = self._cwd if cwd is None else validation.folder("cwd", cwd)
+
+        def check(desk: Desk) -> Decision:
+            rules = desk.book.in_force()
+            if not (rules or always_analyse):
+                return Decision()
+            world = World(
+                project=Path(workspace.identity.folder),
+                cwd=folder or Path.cwd(),
+                home=Path.home(),
+                rulekeep_home=settings.home(),
+                watched=frozenset(
+                    path for r in rules for policy in r.policies for path in watched_paths(policy)
+                ),
+                protected=tuple(path for path in (workspace.database.path, workspace.rules_file) if path),
+            )
+            attempt = Attempt(call, tuple(analyse(call, world)), world.cwd, call_id, agent)
+            return calls.check_call(desk, attempt, load_locked(workspace.rules_file).exempt_tools)
+
+        return check
+
+    def record_result(self, call_id: str, *, ok: bool = True) -> None:
+        """Note how a checked call ended. A prerequisite is only met by a run that succeeded."""
+        call_id = validation.text("call_id", call_id)
+        self._workspace.run(lambda desk: calls.record_result(desk, call_id, ok=bool(ok)))
+
+    def check_reply(self, text: str) -> Decision:
+        """Decide the agent's final reply. One that passes also counts as `observe_assistant`."""
+        text = validation.text("text", text)
+
+        def check(desk: Desk) -> Decision:
+            decision = reply_check.check_reply(desk, text)
+            if decision.verdict == "allow":
+                _hear(desk, text)
+            return decision
+
+        return self._workspace.run(check)
+
+    def render(self, *, budget: int = BUDGET) -> str:
+        """The rules as prompt text of at most `budget` characters, or "" if there is nothing to say."""
+        return render(self._workspace.look().book, validation.number("budget", budget))
+
+
+def _hear(desk: Desk, text: str) -> None:
+    desk.conversation = desk.conversation.but(agent_said=mask(text[-_LONGEST_KEPT_MESSAGE:]))
+
+
+def _failing_closed(decide: Callable[[], Decision]) -> Decision:
+    try:
+        return decide()
+    except Exception as error:
+        if not isinstance(error, RulekeepError):
+            _log.exception("a call could not be checked")
+        return calls.failure(error)

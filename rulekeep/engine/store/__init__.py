@@ -1,0 +1,1 @@
+"""The store: the one truth that every thread and process of a session shares."""

@@ -1,0 +1,137 @@
+"""Sessions as one JSON document, to back them up or move them to another store."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import datetime
+from typing import Literal
+
+import sqlalchemy as sa
+from pydantic import ValidationError
+
+from rulekeep.engine.store import schema, snapshot
+from rulekeep.engine.store.database import Database
+from rulekeep.engine.store.snapshot import Identity, Snapshot
+from rulekeep.errors import NotFoundError, UsageError
+from rulekeep.rules.conversation import Conversation
+from rulekeep.rules.decide import Mark
+from rulekeep.rules.grants import StoppedCall
+from rulekeep.rules.ledger import KEPT, Event, fold
+from rulekeep.rules.policies import Model
+
+FORMAT = 1
+
+
+class ArchivedSession(Model):
+    """Unused grants are left out: a copy of one could be spent twice."""
+
+    identity: Identity
+    conversation: Conversation
+    events: tuple[Event, ...]
+    stopped: tuple[StoppedCall, ...]
+    marks: tuple[Mark, ...]
+
+
+class Archive(Model):
+    rulekeep: Literal[1] = 1
+    sessions: tuple[ArchivedSession, ...]
+    kept: dict[str, tuple[Event, ...]]
+    """Each owner's ledger of kept rules."""
+
+
+def export_sessions(
+    database: Database, session_ids: Sequence[str] | None, owners: Sequence[str] = ()
+) -> Archive:
+    """The named sessions with the kept rules of their owners and of `owners`; with None, the whole store."""
+    with database.read() as connection:
+        if session_ids is None:
+            session_ids = connection.scalars(sa.select(schema.sessions.c.id)).all()
+            ledgers = connection.scalars(sa.select(schema.events.c.ledger).distinct())
+            prefix = schema.owner_ledger("")
+            owners = [ledger.removeprefix(prefix) for ledger in ledgers if ledger.startswith(prefix)]
+        states = [_load(connection, session_id) for session_id in session_ids]
+        everyone = sorted({*owners, *(state.identity.owner for state in states)})
+        kept = {owner: snapshot.read_events(connection, schema.owner_ledger(owner)) for owner in everyone}
+    return Archive(sessions=tuple(map(_archived, states)), kept=kept)
+
+
+def _load(connection: sa.Connection, session_id: str) -> Snapshot:
+    if identity := snapshot.find_identity(connection, session_id):
+        return snapshot.load(connection, Snapshot(identity))
+    raise NotFoundError(f'there is no session "{session_id}"; `rulekeep sessions` lists them')
+
+
+def _archived(state: Snapshot) -> ArchivedSession:
+    return ArchivedSession(
+        identity=state.identity,
+        conversation=state.conversation,
+        events=state.own,
+        stopped=tuple(state.stopped.values()),
+        marks=state.marks,
+    )
+
+
+def parse_archive(text: str, name: str) -> Archive:
+    try:
+        document = json.loads(text)
+        version = document.get("rulekeep") if isinstance(document, dict) else None
+        if isinstance(version, int) and version > FORMAT:
+            raise UsageError(f"{name} has format {version}, from a newer rulekeep; upgrade rulekeep")
+        return Archive.model_validate(document)
+    except json.JSONDecodeError as error:
+        fault = f"line {error.lineno}: {error.msg}"
+    except ValidationError as error:
+        first = error.errors()[0]
+        fault = f"{'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg']}"
+    except RecursionError:
+        fault = "it is nested too deeply"
+    raise UsageError(f"{name} is not a rulekeep export ({fault}); make one with `rulekeep export`")
+
+
+def import_sessions(database: Database, archive: Archive, now: datetime) -> None:
+    """Add all of the archive or, if one of its sessions is already there, nothing."""
+    with database.write() as connection:
+        for session in archive.sessions:
+            _restore(connection, session, now)
+        for owner, events in archive.kept.items():
+            _merge_kept(connection, schema.owner_ledger(owner), events)
+
+
+def fork_session(database: Database, parent: str, child: str, now: datetime) -> None:
+    """Start `child` with the rules, history and used limits of `parent`, but none of its held calls."""
+    with database.write() as connection:
+        source = _archived(_load(connection, parent))
+        copy = source.but(
+            identity=replace(source.identity, id=child),
+            events=tuple(event.but(session=child) for event in source.events),
+            stopped=(),
+        )
+        _restore(connection, copy, now)
+
+
+def _restore(connection: sa.Connection, session: ArchivedSession, now: datetime) -> None:
+    identity = session.identity
+    if snapshot.find_identity(connection, identity.id):
+        raise UsageError(
+            f'the session "{identity.id}" already exists; use another id, or forget that one first'
+        )
+    snapshot.create(connection, identity, now)
+    snapshot.append_events(connection, schema.session_ledger(identity.id), 0, session.events)
+    stopped = {call.id: call for call in session.stopped}
+    snapshot.write_state(
+        connection, Snapshot(identity), session.conversation, (), stopped, session.marks, now
+    )
+
+
+def _merge_kept(connection: sa.Connection, ledger: str, events: Sequence[Event]) -> None:
+    """Append the rules that the ledger has never held, under the next free ids."""
+    present = snapshot.read_events(connection, ledger)
+    origins = {(event.rule.source, event.rule.spans[:1]) for event in present}
+    new = [rule.id for rule in fold(events).values() if (rule.source, rule.spans[:1]) not in origins]
+    ids = {old: f"{KEPT}{number}" for number, old in enumerate(new, len(fold(present)) + 1)}
+    renamed = [
+        event.but(rule=event.rule.but(id=ids[event.rule.id])) for event in events if event.rule.id in ids
+    ]
+    snapshot.append_events(connection, ledger, len(present), renamed)

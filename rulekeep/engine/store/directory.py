@@ -1,0 +1,61 @@
+"""All the sessions of a store: listing them, erasing them, and letting idle ones age out."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+
+import sqlalchemy as sa
+
+from rulekeep.engine.store import schema
+from rulekeep.engine.store.database import Database
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    id: str
+    owner: str
+    folder: str
+    touched: datetime
+
+
+def list_sessions(database: Database) -> list[Listing]:
+    """The latest first."""
+    table = schema.sessions
+    query = sa.select(table.c.id, table.c.owner, table.c.folder, table.c.touched).order_by(
+        table.c.touched.desc()
+    )
+    with database.read() as connection:
+        rows = connection.execute(query).all()
+    return [Listing(row.id, row.owner, row.folder, datetime.fromtimestamp(row.touched, UTC)) for row in rows]
+
+
+def forget_session(database: Database, session_id: str) -> int:
+    """Erase the session for good, and return how many that were. Rules kept from it stay."""
+    with database.write() as connection:
+        erased = _erase(connection, schema.sessions.c.id == session_id)
+    database.scrub()
+    return erased
+
+
+def forget_owner(database: Database, owner: str) -> int:
+    """Erase the owner's sessions and kept rules for good, and return how many sessions that were."""
+    with database.write() as connection:
+        erased = _erase(connection, schema.sessions.c.owner == owner)
+        connection.execute(
+            sa.delete(schema.events).where(schema.events.c.ledger == schema.owner_ledger(owner))
+        )
+    database.scrub()
+    return erased
+
+
+def age_out(connection: sa.Connection, now: datetime, retention: timedelta) -> None:
+    """Erase idle sessions. Age is counted from the store's last use, so one wrong clock erases nothing."""
+    last_use = connection.scalar(sa.select(sa.func.max(schema.sessions.c.touched))) or 0
+    _erase(connection, schema.sessions.c.touched < min(now.timestamp(), last_use) - retention.total_seconds())
+
+
+def _erase(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:
+    ledgers = sa.select(sa.literal(schema.session_ledger("")) + schema.sessions.c.id).where(which)
+    connection.execute(sa.delete(schema.events).where(schema.events.c.ledger.in_(ledgers)))
+    return connection.execute(sa.delete(schema.sessions).where(which)).rowcount

@@ -1,0 +1,46 @@
+"""Sessions, their ledgers, stopped calls and marks."""
+
+import sqlalchemy as sa
+from alembic import op
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    op.create_table(
+        "sessions",
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("owner", sa.Text, nullable=False, index=True),
+        sa.Column("folder", sa.Text, nullable=False, index=True),
+        sa.Column("project", sa.Text, nullable=False),
+        sa.Column("epoch", sa.Text, nullable=False),
+        sa.Column("revision", sa.Integer, nullable=False),
+        sa.Column("touched", sa.Double, nullable=False, index=True),
+        sa.Column("conversation", sa.Text, nullable=False),
+        sa.Column("grants", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "events",
+        sa.Column("ledger", sa.Text, primary_key=True),
+        sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("event", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "stopped_calls",
+        sa.Column("session", sa.Text, sa.ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("id", sa.Text, primary_key=True),
+        sa.Column("call", sa.Text, nullable=False),
+    )
+    op.create_table(
+        "marks",
+        sa.Column("session", sa.Text, sa.ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),
+        sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
+        sa.Column("call_id", sa.Text, nullable=False),
+        sa.Column("key", sa.Text, nullable=False),
+        sa.Column("target", sa.Text, nullable=False),
+        sa.Column("amount", sa.Text, nullable=False),
+        sa.Column("turn", sa.Integer, nullable=False),
+        sa.Column("time", sa.Double, nullable=False),
+        sa.Column("ok", sa.Boolean),
+    )

@@ -1,0 +1,224 @@
+"""One session's rows as values, and writing back what a turn or call changed."""
+
+from __future__ import annotations
+
+import uuid
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field
+from datetime import UTC, datetime
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import sqlalchemy as sa
+from pydantic import TypeAdapter, ValidationError
+
+from rulekeep.engine.store import schema
+from rulekeep.errors import StoreError
+from rulekeep.rules.conversation import Conversation, Desk
+from rulekeep.rules.decide import Mark
+from rulekeep.rules.grants import Grant, StoppedCall
+from rulekeep.rules.ledger import KEPT, Event, fold
+from rulekeep.rules.rule import Rule
+
+_GRANTS = TypeAdapter(tuple[Grant, ...])
+_HEAD = sa.select(
+    schema.sessions.c.epoch,
+    schema.sessions.c.revision,
+    sa.select(sa.func.coalesce(sa.func.max(schema.events.c.seq), 0))
+    .where(schema.events.c.ledger == sa.bindparam("kept"))
+    .scalar_subquery(),
+).where(schema.sessions.c.id == sa.bindparam("session"))
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    id: str
+    owner: str
+    folder: str
+    """Where the session began. Relative paths in its rules start here."""
+    project: str
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A session as one transaction saw it. With no `epoch`, it has no row in the store."""
+
+    identity: Identity
+    epoch: str = ""
+    revision: int = 0
+    own: tuple[Event, ...] = ()
+    kept: tuple[Event, ...] = ()
+    conversation: Conversation = field(default_factory=Conversation)
+    grants: tuple[Grant, ...] = ()
+    stopped: Mapping[str, StoppedCall] = field(default_factory=dict)
+    marks: tuple[Mark, ...] = ()
+
+    @property
+    def history(self) -> tuple[Event, ...]:
+        return self.kept + self.own
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return tuple(fold(self.history).values())
+
+
+def find_identity(connection: sa.Connection, session_id: str) -> Identity | None:
+    table = schema.sessions
+    query = sa.select(table.c.id, table.c.owner, table.c.folder, table.c.project)
+    row = connection.execute(query.where(table.c.id == session_id)).first()
+    return Identity(*row) if row else None
+
+
+def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
+    """The session as it is now. One query if `known` is still current; only new events are read."""
+    identity = known.identity
+    own, kept = schema.session_ledger(identity.id), schema.owner_ledger(identity.owner)
+    head = connection.execute(_HEAD, {"session": identity.id, "kept": kept}).first()
+    if head is not None and tuple(head) == (known.epoch, known.revision, len(known.kept)):
+        return known
+    if head is None:
+        return Snapshot(identity, kept=read_events(connection, kept))
+    if head.epoch != known.epoch:
+        known = Snapshot(identity)
+    row = connection.execute(sa.select(schema.sessions).where(schema.sessions.c.id == identity.id)).one()
+    if row.owner != identity.owner:
+        raise StoreError(f'the session "{identity.id}" now belongs to another owner; use another id')
+    try:
+        calls = [
+            StoppedCall.model_validate_json(r.call) for r in _rows(connection, schema.stopped_calls, row.id)
+        ]
+        return Snapshot(
+            identity,
+            row.epoch,
+            row.revision,
+            own=known.own + read_events(connection, own, after=len(known.own)),
+            kept=known.kept + read_events(connection, kept, after=len(known.kept)),
+            conversation=Conversation.model_validate_json(row.conversation),
+            grants=_GRANTS.validate_json(row.grants),
+            stopped={call.id: call for call in sorted(calls, key=lambda call: int(call.id[1:]))},
+            marks=tuple(map(_mark_of, _rows(connection, schema.marks, row.id))),
+        )
+    except ValidationError as error:
+        raise _unreadable(schema.session_ledger(identity.id)) from error
+
+
+def read_events(connection: sa.Connection, ledger: str, after: int = 0) -> tuple[Event, ...]:
+    table = schema.events
+    query = (
+        sa.select(table.c.event).where(table.c.ledger == ledger, table.c.seq > after).order_by(table.c.seq)
+    )
+    try:
+        return tuple(map(Event.model_validate_json, connection.scalars(query).all()))
+    except ValidationError as error:
+        raise _unreadable(ledger) from error
+
+
+def _unreadable(ledger: str) -> StoreError:
+    return StoreError(
+        f'the store holds a record for "{ledger}" that is damaged or from a newer version; '
+        "upgrade rulekeep, or erase it with `rulekeep forget`"
+    )
+
+
+def _rows(connection: sa.Connection, table: sa.Table, session_id: str) -> Sequence[Any]:
+    return connection.execute(
+        sa.select(table).where(table.c.session == session_id).order_by(*table.primary_key)
+    ).all()
+
+
+def _mark_of(row: Any) -> Mark:
+    time = datetime.fromtimestamp(row.time, UTC)
+    return Mark(row.key, row.turn, time, row.target, Decimal(row.amount), row.ok, row.call_id)
+
+
+def create(connection: sa.Connection, identity: Identity, now: datetime) -> None:
+    connection.execute(
+        sa.insert(schema.sessions).values(
+            id=identity.id,
+            owner=identity.owner,
+            folder=identity.folder,
+            project=identity.project,
+            epoch=uuid.uuid4().hex,
+            revision=0,
+            touched=now.timestamp(),
+            conversation=Conversation().model_dump_json(),
+            grants="[]",
+        )
+    )
+
+
+def save(connection: sa.Connection, before: Snapshot, desk: Desk) -> None:
+    """Write how the desk differs from the snapshot it was laid out from, in the same transaction."""
+    identity, events = before.identity, desk.book.events
+    if not before.epoch:
+        create(connection, identity, desk.book.now.time)
+    kept = [event for event in events if event.rule.id.startswith(KEPT)]
+    own = [event for event in events if not event.rule.id.startswith(KEPT)]
+    append_events(connection, schema.owner_ledger(identity.owner), len(before.kept), kept)
+    append_events(connection, schema.session_ledger(identity.id), len(before.own), own)
+    write_state(
+        connection, before, desk.conversation, desk.grants, desk.stopped, desk.marks, desk.book.now.time
+    )
+
+
+def append_events(connection: sa.Connection, ledger: str, after: int, events: Sequence[Event]) -> None:
+    rows = [
+        {"ledger": ledger, "seq": seq, "event": event.model_dump_json()}
+        for seq, event in enumerate(events, after + 1)
+    ]
+    if rows:
+        connection.execute(sa.insert(schema.events), rows)
+
+
+def write_state(
+    connection: sa.Connection,
+    before: Snapshot,
+    conversation: Conversation,
+    grants: Sequence[Grant],
+    stopped: Mapping[str, StoppedCall],
+    marks: Sequence[Mark],
+    now: datetime,
+) -> None:
+    """Write all of a session that is not its ledger."""
+    session_id = before.identity.id
+    connection.execute(
+        sa.update(schema.sessions)
+        .where(schema.sessions.c.id == session_id)
+        .values(
+            revision=before.revision + 1,
+            touched=now.timestamp(),
+            conversation=conversation.model_dump_json(),
+            grants=_GRANTS.dump_json(tuple(grants)).decode(),
+        )
+    )
+    table = schema.stopped_calls
+    if stale := [key for key, call in before.stopped.items() if stopped.get(key) != call]:
+        connection.execute(sa.delete(table).where(table.c.session == session_id, table.c.id.in_(stale)))
+    if fresh := [call for key, call in stopped.items() if before.stopped.get(key) != call]:
+        rows = [{"session": session_id, "id": call.id, "call": call.model_dump_json()} for call in fresh]
+        connection.execute(sa.insert(table), rows)
+    _write_marks(connection, session_id, before.marks, marks)
+
+
+def _write_marks(
+    connection: sa.Connection, session_id: str, before: Sequence[Mark], after: Sequence[Mark]
+) -> None:
+    """Marks mostly change at the end, so only the tail from the first difference is rewritten."""
+    table = schema.marks
+    pairs = enumerate(zip(before, after, strict=False))
+    same = next((at for at, (old, new) in pairs if old != new), min(len(before), len(after)))
+    if same < len(before):
+        connection.execute(sa.delete(table).where(table.c.session == session_id, table.c.seq >= same))
+    rows = [
+        {
+            **asdict(mark),
+            "session": session_id,
+            "seq": seq,
+            "amount": str(mark.amount),
+            "time": mark.time.timestamp(),
+        }
+        for seq, mark in enumerate(after[same:], same)
+    ]
+    if rows:
+        connection.execute(sa.insert(table), rows)

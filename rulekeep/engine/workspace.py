@@ -1,0 +1,131 @@
+"""A session's place in the store: lays out a desk, and stores what was changed on it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+from typing import TypeVar
+
+from rulekeep.engine import settings
+from rulekeep.engine.locked import load_locked
+from rulekeep.engine.project import project_of
+from rulekeep.engine.store import archive, directory, snapshot
+from rulekeep.engine.store.database import Database
+from rulekeep.engine.store.snapshot import Identity, Snapshot
+from rulekeep.errors import UsageError
+from rulekeep.rules import lifecycle
+from rulekeep.rules.conversation import Desk
+from rulekeep.rules.ledger import Book
+from rulekeep.rules.rule import Compiler, Moment
+
+T = TypeVar("T")
+Clock = Callable[[], datetime]
+DEFAULT_OWNER = "local"
+
+
+class Workspace:
+    def __init__(
+        self,
+        database: Database,
+        session_id: str,
+        *,
+        owner: str | None,
+        folder: Path,
+        rules_file: Path | None,
+        clock: Clock,
+    ) -> None:
+        self.database = database
+        self.rules_file = rules_file
+        self._clock = clock
+        load_locked(rules_file)
+        self.identity = self._open(
+            Identity(session_id, owner or DEFAULT_OWNER, str(folder), project_of(folder))
+        )
+        if owner and owner != self.identity.owner:
+            raise UsageError(
+                f'the session "{session_id}" belongs to another owner; give each owner their own ids'
+            )
+        self._latest = Snapshot(self.identity)
+
+    def _open(self, new: Identity) -> Identity:
+        with self.database.read() as connection:
+            if known := snapshot.find_identity(connection, new.id):
+                return known
+        retention = settings.retention()
+        with self.database.write() as connection:
+            if known := snapshot.find_identity(connection, new.id):
+                return known
+            if retention:
+                directory.age_out(connection, self.now(), retention)
+            snapshot.create(connection, new, self.now())
+        return new
+
+    def fork(self, session_id: str) -> Workspace:
+        archive.fork_session(self.database, self.identity.id, session_id, self.now())
+        folder = Path(self.identity.folder)
+        return Workspace(
+            self.database,
+            session_id,
+            owner=None,
+            folder=folder,
+            rules_file=self.rules_file,
+            clock=self._clock,
+        )
+
+    def now(self) -> datetime:
+        time = self._clock()
+        return time if time.tzinfo else time.astimezone()
+
+    def look(self) -> Desk:
+        """A desk to read from. What is changed on it is lost."""
+        return self.run(lambda desk: desk)
+
+    def run(self, work: Callable[[Desk], T], *, by: Compiler = "api", new_turn: bool = False) -> T:
+        """Do the work on the session as it stands, and store its changes atomically.
+
+        Most work changes nothing, so it is tried without the write lock first. If it does change
+        something and another writer came between, it is done again: it must have no other effects.
+        """
+        with self.database.read() as connection:
+            seen = self._latest = snapshot.load(connection, self._latest)
+        desk, result = self._attempt(seen, work, by, new_turn)
+        if _is_unchanged(seen, desk):
+            return result
+        with self.database.write() as connection:
+            if (current := snapshot.load(connection, seen)) is not seen:
+                desk, result = self._attempt(current, work, by, new_turn)
+            snapshot.save(connection, current, desk)
+        return result
+
+    def _attempt(
+        self, state: Snapshot, work: Callable[[Desk], T], by: Compiler, new_turn: bool
+    ) -> tuple[Desk, T]:
+        conversation = state.conversation
+        if new_turn:
+            conversation = conversation.but(turn=conversation.turn + 1)
+        book = Book(
+            (*load_locked(self.rules_file).rules, *state.rules),
+            Moment(conversation.turn, self.now()),
+            session=self.identity.id,
+            batch=conversation.batch + 1,
+            project=self.identity.project,
+            by=by,
+        )
+        lifecycle.expire(book)
+        live = [grant for grant in state.grants if grant.is_live(book.now.time)]
+        desk = Desk(book, conversation, state.history, live, dict(state.stopped), list(state.marks))
+        result = work(desk)
+        if book.events:
+            desk.close_batch()
+        return desk, result
+
+
+def _is_unchanged(state: Snapshot, desk: Desk) -> bool:
+    before = (state.conversation, state.grants, state.stopped, state.marks)
+    return not desk.book.events and before == (
+        desk.conversation,
+        tuple(desk.grants),
+        desk.stopped,
+        tuple(desk.marks),
+    )

@@ -1,0 +1,3 @@
+from rulekeep.adapters.cli import main
+
+main()

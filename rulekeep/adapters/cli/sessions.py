@@ -1,0 +1,118 @@
+"""Commands for whole sessions: listing, erasing, exporting and importing them."""
+
+from __future__ import annotations
+
+import sys
+from dataclasses import asdict
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from rulekeep.adapters.cli.app import AsJson, Commands, SessionId
+from rulekeep.adapters.cli.choosing import listings, open_session, require_session
+from rulekeep.adapters.cli.terminal import print_json, print_table, say
+from rulekeep.errors import StoreError, UsageError
+
+
+def sessions(json: AsJson = False) -> None:
+    """List the sessions in the store, the latest first."""
+    from rulekeep.adapters.cli.views import when
+
+    found = [(listing, _count_rules(listing.id)) for listing in listings()]
+    if json:
+        print_json([asdict(s) | {"touched": s.touched.isoformat(), "in_force": count} for s, count in found])
+    elif found:
+        rows = (
+            [s.id, "?" if count is None else str(count), when(s.touched), s.owner, s.folder]
+            for s, count in found
+        )
+        print_table(["id", "rules", "last change", "owner", "folder"], rows)
+    else:
+        say("There are no sessions yet.")
+
+
+def _count_rules(session_id: str) -> int | None:
+    """One unreadable session must not hide the others."""
+    try:
+        return len(open_session(session_id).rules())
+    except StoreError:
+        return None
+
+
+def forget(
+    owner: Annotated[
+        str | None, typer.Option(help="Erase all of this owner's sessions and kept rules.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")] = False,
+    session: SessionId = None,
+    json: AsJson = False,
+) -> None:
+    """Erase a session, or an owner, for good."""
+    from rulekeep.engine.store import directory
+    from rulekeep.engine.store.database import open_database
+
+    if owner is not None and session is not None:
+        raise UsageError("both --owner and --session were given; choose one")
+    name = require_session(session, loosening=True).id if owner is None else owner
+    what = f'the session "{name}"' if owner is None else f'everything of the owner "{name}"'
+    if not yes and sys.stdin.isatty():
+        typer.confirm(f"Erase {what} for good?", abort=True, err=True)
+    elif not yes and session is None and owner is None:
+        raise UsageError(f"this would erase {what} for good; name it with --session, or add --yes")
+    erased = (directory.forget_session if owner is None else directory.forget_owner)(open_database(), name)
+    if json:
+        print_json({"sessions": erased})
+    else:
+        say(
+            f"Erased {what}."
+            if erased or owner is None
+            else f'The owner "{name}" has no sessions or rules left.'
+        )
+
+
+def export(
+    file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
+    all: Annotated[bool, typer.Option("--all", "-a", help="Every session in the store.")] = False,
+    session: SessionId = None,
+    json: AsJson = False,
+) -> None:
+    """Write a session, with its history and its owner's kept rules, as JSON."""
+    from rulekeep.engine.store.archive import export_sessions
+    from rulekeep.engine.store.database import open_database
+
+    archive = export_sessions(open_database(), None if all else [require_session(session).id])
+    if file is None:
+        print_json(archive.model_dump(mode="json"))
+        return
+    try:
+        file.touch(mode=0o600, exist_ok=False)
+        file.write_text(archive.model_dump_json(indent=2), encoding="utf-8")
+    except OSError as error:
+        raise UsageError(f"cannot write {file}: {error.strerror}; choose another path") from None
+    _report("Exported", [exported.identity.id for exported in archive.sessions], json=json)
+
+
+def import_(
+    file: Annotated[Path, typer.Argument(help="A file from `rulekeep export`. - reads standard input.")],
+    json: AsJson = False,
+) -> None:
+    """Add the sessions of an export to the store."""
+    from rulekeep.engine.store.archive import import_sessions, parse_archive
+    from rulekeep.engine.store.database import open_database
+    from rulekeep.engine.textfile import read_text
+
+    archive = parse_archive(sys.stdin.read() if str(file) == "-" else read_text(file), str(file))
+    import_sessions(open_database(), archive, datetime.now(UTC))
+    _report("Imported", [imported.identity.id for imported in archive.sessions], json=json)
+
+
+def _report(done: str, ids: list[str], *, json: bool) -> None:
+    if json:
+        print_json({"sessions": ids})
+    else:
+        say(f"{done} {', '.join(ids) or 'no session'}.")
+
+
+COMMANDS: Commands = {"sessions": sessions, "forget": forget, "export": export, "import": import_}

@@ -1,0 +1,148 @@
+"""How rules, changes, calls and decisions look, as tables or as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from rulekeep.adapters import as_json
+from rulekeep.adapters.cli.terminal import COLOURS, print_json, print_table, say
+from rulekeep.engine.calls import Decision
+from rulekeep.rules.effects import Effect
+from rulekeep.rules.grants import StoppedCall
+from rulekeep.rules.ledger import Event
+from rulekeep.rules.receipts import Change, describe_scope
+from rulekeep.rules.rule import Rule
+
+
+def when(time: datetime) -> str:
+    return f"{time.astimezone():%Y-%m-%d %H:%M}"
+
+
+def _tier(rule: Rule) -> str:
+    return rule.tier if rule.sure or not rule.policies else "asks until confirmed"
+
+
+def _scope(rule: Rule) -> str:
+    return "locked" if rule.locked else describe_scope(rule.scope, rule.source.turn)
+
+
+def rules(listed: Sequence[Rule], *, json: bool) -> None:
+    if json:
+        print_json([as_json.rule(rule) for rule in listed])
+    elif listed:
+        rows = ([r.id, r.words, r.policy or "-", _tier(r), _scope(r), r.status] for r in listed)
+        print_table(["id", "words", "policy", "tier", "scope", "status"], rows)
+    else:
+        say("No rules are in force.")
+
+
+def rule(shown: Rule, history: Sequence[Event], stops: Sequence[StoppedCall], *, json: bool) -> None:
+    if json:
+        past = {
+            "history": list(map(as_json.event, history)),
+            "stopped": list(map(as_json.stopped_call, stops)),
+        }
+        print_json(as_json.rule(shown) | past)
+        return
+    source = shown.source
+    print_table(
+        [],
+        [
+            ["id", shown.id],
+            *([f"{span.speaker}{', later' * span.amends}", span.text] for span in shown.spans),
+            ["policy", shown.policy or "none: it is repeated after compaction, but not checked"],
+            ["tier", _tier(shown)],
+            ["category", shown.category],
+            ["scope", _scope(shown)],
+            ["status", shown.status],
+            ["source", f"{source.compiler}, turn {source.turn}, {when(source.time)}"],
+        ],
+    )
+    if history or stops:
+        say("")
+        log(history, stops, json=False)
+
+
+def changed(verb: str, result: Rule, *, json: bool) -> None:
+    if json:
+        print_json(as_json.rule(result))
+    else:
+        say(f"{verb} {result.id} ({_tier(result)}, {_scope(result)}): {result.policy or result.words}")
+
+
+def changes(made: Sequence[Change], *, json: bool) -> None:
+    if json:
+        print_json([as_json.change(change) for change in made])
+        return
+    for change in made:
+        say(change.receipt)
+        if len(change.rules) == 1 and (changed_rule := change.rules[0]).in_force and changed_rule.policy:
+            say(f"  {changed_rule.policy}", "cyan")
+    if not made:
+        say("That changes no rule.")
+
+
+def log(
+    events: Sequence[Event], stops: Sequence[StoppedCall], *, json: bool, last: int | None = None
+) -> None:
+    entries: list[Event | StoppedCall] = [*events, *stops]
+    entries.sort(key=lambda entry: entry.source.time if isinstance(entry, Event) else entry.time)
+    entries = entries[-last:] if last else entries
+    if json:
+        print_json([_entry_json(entry) for entry in entries])
+    elif entries:
+        print_table(["time", "turn", "id", "what", "detail"], map(_entry_row, entries))
+    else:
+        say("Nothing has happened yet.")
+
+
+def _entry_json(entry: Event | StoppedCall) -> as_json.Json:
+    return (
+        as_json.event(entry) if isinstance(entry, Event) else {"kind": "call", **as_json.stopped_call(entry)}
+    )
+
+
+def _entry_row(entry: Event | StoppedCall) -> list[str]:
+    if isinstance(entry, Event):
+        source = entry.source
+        what = f"{entry.kind} ({source.compiler})"
+        return [when(source.time), str(source.turn), entry.rule.id, what, entry.words or entry.rule.words]
+    what = f"{entry.status} ({', '.join(entry.rules)})"
+    return [when(entry.time), str(entry.turn), entry.id, what, f"{entry.tool}: {entry.summary}"]
+
+
+def calls(held: Sequence[StoppedCall], *, json: bool) -> None:
+    if json:
+        print_json([as_json.stopped_call(call) for call in held])
+    elif held:
+        rows = ([call.id, when(call.time), ", ".join(call.rules), call.tool, call.summary] for call in held)
+        print_table(["id", "time", "held by", "tool", "call"], rows)
+    else:
+        say("No call is waiting.")
+
+
+def answered(call: StoppedCall, *, json: bool) -> None:
+    if json:
+        print_json(as_json.stopped_call(call))
+    else:
+        say(f"{call.status.capitalize()} {call.id}. {call.tool}: {call.summary}")
+
+
+def decision(made: Decision, *, json: bool) -> None:
+    if json:
+        print_json(as_json.decision(made) | {"effects": [as_json.effect(effect) for effect in made.effects]})
+        return
+    say(made.verdict, f"bold {COLOURS[made.verdict]}")
+    if made.reason:
+        say(made.reason)
+    if effects := list(dict.fromkeys((e.name, _facts(e)) for e in made.effects if e.name != "tool")):
+        say("")
+        print_table(["effect", "facts"], effects)
+
+
+def _facts(effect: Effect) -> str:
+    facts = [f"{fact} {values[0]}" for fact, values in effect.facts.items() if values and fact != "via"]
+    facts += [f"amount {effect.amount}"] * (effect.amount is not None)
+    facts += [f"{fact} unknown" for fact in sorted(effect.unknown)]
+    return ", ".join(facts + ["uncertain"] * (not effect.certain))

@@ -1,89 +1,108 @@
-"""Turn a sentence into the features that the model weighs. Training and scoring share this code."""
+"""Turn words into the features that the model weighs. Training and scoring share this code."""
 
-import re
-import tomllib
-import unicodedata
+import zlib
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
-from importlib.resources import files
-from itertools import pairwise
+from functools import lru_cache
+from itertools import combinations, groupby, pairwise
 
-_TOKEN = re.compile(
-    r"""(?P<CODE>`[^`]{1,200}`) | (?P<QUOTE>(?<!\w)["“„«][^"“”«»]{1,200}["“”»])
-    | (?P<URL>https?://\S+) | (?P<FLAG>(?<!\S)--?[a-z][\w-]*) | (?P<MENTION>(?<!\S)@\S+)
-    | (?P<PATH>(?<![^\s(])[\w~*.@-]*(?:[/\\][\w*./\\-]*|\.[a-z]\w*)) | (?P<NUMBER>\d[\d.,:]*(?<=\d))
-    | [\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af] | [^\W\d\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]+ | [?!:,;(=]""",
-    re.VERBOSE,
-)
-_UNMARKED = re.compile(r"[\u0300-\u036f]|(?<=\w)['’´](?=\w)")
-_ENDINGS = ("s", "es", "ed", "d", "ing", "n")
+from rulekeep.grammar.scorer.words import Word
+
+BUCKETS = 1 << 19
+"""Features are hashed into this many places, so the model needs no vocabulary."""
+
 _REACH = 5
 """How many words apart two classes may stand and still count as a pair."""
 
 
-def tokens(text: str) -> list[str]:
-    """Lower-case words without accents; code, paths, numbers and the like become their kind, in capitals."""
-    plain = _UNMARKED.sub("", unicodedata.normalize("NFKD", text.casefold()))
-    plain = unicodedata.normalize("NFC", plain).replace("do not ", "dont ")
-    return [match.lastgroup or match[0] for match in _TOKEN.finditer(plain)]
+def features(words: Sequence[Word]) -> Iterator[tuple[list[int], float]]:
+    """For each group of features, their buckets and the value that each of them takes.
+
+    A group's value shrinks as the group grows, so that length is not evidence. Adding its usual size
+    keeps a sentence of two words from being judged on them with full confidence.
+    """
+    for seed, (extract, weight, usual_size) in enumerate(_GROUPS):
+        group = set(extract(words))
+        buckets = [zlib.crc32(feature.encode(), seed) % BUCKETS for feature in group]
+        yield buckets, weight * (len(group) + usual_size) ** -0.5
 
 
-def features(words: Sequence[str]) -> dict[str, set[str]]:
-    """The features of a run of tokens, by group. Each group is normalised on its own."""
-    classes = [word_class(word) for word in words]
-    return {
-        "words": {*words, *_grams(["^", *words, "$"], 2), *_grams(["^", *words], 3)},
-        "letters": {gram for word in words for gram in _letter_grams(word)},
-        "classes": set(_class_features(words, classes)),
-    }
+def _grams(items: Sequence[str], *sizes: int) -> Iterator[str]:
+    padded = ["^", *items, "$"]
+    for size in sizes:
+        yield from map(" ".join, zip(*(padded[offset:] for offset in range(size)), strict=False))
 
 
-def _grams(words: Sequence[str], size: int) -> Iterator[str]:
-    return map(" ".join, zip(*(words[offset:] for offset in range(size)), strict=False))
+def _wording(words: Sequence[Word]) -> Iterator[str]:
+    return _grams([word.text for word in words], 1, 2, 3)
 
 
-@lru_cache(maxsize=4096)
-def _letter_grams(word: str) -> tuple[str, ...]:
-    """Pieces of a word, which carry over to its misspellings, inflections and compounds."""
-    padded = f"<{word[:24]}>"
-    return tuple(padded[at : at + size] for size in (3, 4, 5) for at in range(len(padded) - size + 1))
+def _spelling(words: Sequence[Word]) -> Iterator[str]:
+    """Pieces of words, which carry over to misspellings, inflections and compounds."""
+    for word in words:
+        yield from _pieces(word.text)
 
 
-def _class_features(words: Sequence[str], classes: Sequence[str]) -> Iterator[str]:
-    skeleton = ["^", *classes, "$"]
-    yield f"length {min(len(words), 32).bit_length()}"
-    yield from classes
-    yield from _grams(skeleton, 2)
-    yield from _grams(skeleton, 3)
-    for (word, kind), (next_word, next_kind) in pairwise(zip(words, classes, strict=True)):
-        yield f"{word}+{next_kind}"
-        yield f"{kind}+{next_word}"
-    known = [(at, kind) for at, kind in enumerate(classes) if kind.isupper()]
-    for index, (at, kind) in enumerate(known):
-        yield f"{classes[0]}>>{kind}"
-        yield from (f"{kind}>{other}" for to, other in known[index + 1 : index + _REACH] if to - at <= _REACH)
+@lru_cache(maxsize=8192)
+def _pieces(text: str) -> tuple[str, ...]:
+    padded = f"<{text[:24]}>"
+    return tuple(padded[at : at + size] for size in (3, 5) for at in range(len(padded) - size + 1))
 
 
-@lru_cache(maxsize=4096)
-def word_class(word: str) -> str:
-    """The class of a token, in capitals; else the token if it is short, or its ending."""
-    known = _classes()
-    if word in known or word.isupper():
-        return known.get(word, word)
-    for ending in _ENDINGS:
-        stem = word.removesuffix(ending)
-        if stem != word and len(stem) > 2:
-            for form in (stem, stem + "e", stem[:-1] if stem[-1] == stem[-2] else stem):
-                if len(form) > 2 and form in known:
-                    return known[form] + (
-                        "ED" if ending in ("ed", "d") else "ING" if ending == "ing" else "S"
-                    )
-    if len(word) <= 4:
-        return word
-    return next((f"-{ending}" for ending in ("ing", "ed", "ly", "s", "en") if word.endswith(ending)), "-")
+def _classes(words: Sequence[Word]) -> Iterator[str]:
+    """Runs of classes, a word beside a class, and classes near each other."""
+    yield from _grams([word.kind for word in words], 1, 2, 3)
+    for word, following in pairwise(words):
+        yield f"{word.text}+{following.kind}"
+        yield f"{word.kind}+{following.text}"
+    for at, word in enumerate(words):
+        if word.kind.isupper():
+            near = words[at + 1 : at + 1 + _REACH]
+            yield from (f"{word.kind}>{other.kind}" for other in near if other.kind.isupper())
 
 
-@cache
-def _classes() -> dict[str, str]:
-    data = tomllib.loads(files(__package__).joinpath("classes.toml").read_text(encoding="utf-8"))
-    return {word: name for name, words in data.items() for word in tokens(words)}
+def _families(words: Sequence[Word]) -> list[str]:
+    return sorted({family for word in words for family in word.families})
+
+
+def _themes(words: Sequence[Word]) -> Iterator[str]:
+    """What occurs together anywhere in the sentence, such as a negation with the agent's conduct."""
+    families = _families(words)
+    for size in (1, 2, 3):
+        yield from map(" ".join, combinations(families, size))
+    for kind in {word.kind for word in words if word.kind.isupper()}:
+        yield from (f"{kind}&{family}" for family in families)
+
+
+def _opening(words: Sequence[Word]) -> Iterator[str]:
+    """How the sentence and its clauses begin, which tells an order from a report or a question."""
+    core = _without_fillers(words)
+    starts = [" ".join(core[:size]) for size in (1, 2, 3)]
+    yield from starts
+    yield from (f"{start}>{family}" for family in _families(words) for start in starts[:2])
+    yield next((f"={word.text}" for word in words if "filler" not in word.roles), "=")
+    for at, word in enumerate(words):
+        if "joint" in word.roles:
+            clause = _without_fillers(words[at + 1 : at + 1 + _REACH])
+            yield from (f",{' '.join(clause[:size])}" for size in (1, 2))
+
+
+def _without_fillers(words: Sequence[Word]) -> list[str]:
+    return ["DO" if "verb" in word.roles else word.kind for word in words if "filler" not in word.roles]
+
+
+def _shape(words: Sequence[Word]) -> Iterator[str]:
+    """The sentence with its content blanked out: "DONT DO _ WITHOUT _"."""
+    slots = (
+        "DO" if "verb" in word.roles else word.kind if "function" in word.roles else "_" for word in words
+    )
+    return _grams([slot for slot, _ in groupby(slots)], 2, 3, 4)
+
+
+_GROUPS = (
+    (_wording, 1.4, 30),
+    (_spelling, 1.2, 60),
+    (_classes, 1.5, 60),
+    (_themes, 0.8, 30),
+    (_opening, 0.7, 10),
+    (_shape, 0.7, 20),
+)

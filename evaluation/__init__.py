@@ -1,0 +1,1 @@
+"""Measuring rulekeep on labelled conversations. docs/accuracy.md has the method and the figures."""

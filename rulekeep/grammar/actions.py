@@ -8,7 +8,7 @@ from decimal import Decimal
 from typing import cast
 
 from rulekeep.grammar.objects import Object, read_object
-from rulekeep.grammar.vocabulary import COMMANDS, EVERYDAY, Facts, Template, Thing, Verb, templates, thing_named, verb_named  # fmt: skip
+from rulekeep.grammar.vocabulary import BRANCHES, COMMANDS, EVERYDAY, Facts, Template, Thing, Verb, templates, thing_named, verb_named  # fmt: skip
 from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, has, implied, without
 from rulekeep.rules.effects import facts_of, includes
 from rulekeep.rules.policies import Action, Bound, Comparison
@@ -129,7 +129,7 @@ def _with_antecedent(
     part: list[Word], inherited: Word | None, earlier: Sequence[Words], loosely: bool
 ) -> Deed:
     pronoun = next((word for word in part if "PRONOUN" in word), None)
-    if pronoun and not has([word for word in part if word is not part[0]], *TARGETS):
+    if pronoun and not has(part, "PATH", "HOST", "CHANNEL"):
         at = part.index(pronoun)
         nouns = [word for word in part[at + 1 : at + 2] if "THING" in word]
         for referent in _referents(earlier, nouns) if nouns or _stands_alone(part, at) else ():
@@ -153,7 +153,7 @@ def _referents(earlier: Sequence[Words], nouns: Words) -> Iterator[list[Word]]:
     """What a pronoun could stand for. With a noun ("that file"), only a literal will do."""
     for clause in earlier:
         if literals := [word for word in clause if word.among(TARGETS)]:
-            yield literals
+            yield literals + [word for word in clause if word["THING"] == "file"][:1]
             yield from ([word] for word in literals[:4] if len(literals) > 1)
         for at, word in enumerate(clause[:40] if not nouns else ()):
             if word.among(("THING", "BRANCH", "ENV")) and not (at == 0 and word.commands):
@@ -171,53 +171,75 @@ def _noun_phrase(clause: Words, at: int) -> list[Word]:
 
 
 def _reading(part: list[Word], inherited: Word | None, *, loosely: bool) -> Deed:
-    """The first way of picking the verb that makes sense of the part."""
-    own = [word for word in part if word.among(("VERB", "DEED"))][:4]
+    """The way of picking the verb that makes most sense of the part."""
+    verbs = _candidates(part, inherited)
+    if loosely and part[0].commands and "LIGHT" not in part[0]:
+        verbs = [part[0]]
+    deeds = [_deed(verb, [word for word in part if word is not verb], loosely=False) for verb in verbs]
+    best = max(deeds, key=lambda deed: (bool(deed), deed.sure), default=Deed())
+    if best or not loosely:
+        return best
+    verb = part[-1] if "infinitive" in part[-1].forms else _opening_verb(part)
+    return _deed(verb, [word for word in part if word is not verb], loosely=True) if verb else Deed()
+
+
+def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
+    """What the verb could be, likeliest first. None stands for no verb, as in "no subagents"."""
+    own: list[Word | None] = [word for word in part if word.among(("VERB", "DEED"))][:4]  # type: ignore[assignment]
     opener = _opening_verb(part)
-    verbs: list[Word | None] = [*own, inherited] if opener or not inherited else [inherited, *own]
-    if not inherited:
-        verbs[-1:] = [implied("VERB", "create"), None] if has(part, "NEW") else [None]
-    if opener and "THING" not in opener:
-        verbs = [verb for verb in verbs if verb in own]
-    readings = [(verb, [word for word in part if word is not verb]) for verb in verbs]
-    for lenient in (False, True) if loosely else (False,):
-        for verb, rest in readings[:1] if lenient else readings:
-            if deed := _deed(verb, rest, loosely=lenient):
-                return deed
-    return Deed()
+    if opener and not opener.among(("THING", "COMMAND")):
+        return own
+    if inherited:
+        return [*own, inherited] if opener and len(part) > 1 and "THING" not in part[1] else [inherited, *own]
+    return [*own, implied("VERB", "create"), None] if has(part, "NEW") else [*own, None]
 
 
 def _deed(word: Word | None, rest: Words, *, loosely: bool) -> Deed:
     verb = verb_named(word["VERB"] or word["DEED"]) if word else None
+    rest = [other for other in rest if not (verb and other["DEED"] == verb.name and "THING" not in other)]
     found = read_object(rest, addressed=verb is not None and verb.name in _ADDRESSES)
+    if verb and verb.named and len(rest) == 1 and not rest[0].senses:
+        found = Object(facts={"name": (f"{rest[0].text}*",)})
+        rest = [implied("ANYTHING")]
     if found.flags or (found.commands and (verb is None or verb.name in _RUNS or word and "LIGHT" in word)):
         meant = _commands(found, [word, *rest] if word else rest)
+    elif found.commands and verb and verb.named and verb.alone == "":
+        found.add("name", *(f"{command}*" for command in found.commands))
+        meant = _on_things(verb, found, rest)
     elif found.commands:
         found.add("via", *found.commands)
-        meant = _on_things(verb, found, rest) if found.things or (verb and verb.alone) else []
+        meant = (
+            _on_things(verb, found, rest)
+            if found.things or has(rest, "LIGHT") or (verb and verb.alone)
+            else []
+        )
     else:
         meant = _on_things(verb, found, rest)
     actions = [action for template in meant if (action := _action(template, found, loosely=loosely))]
-    if loosely and verb and (not actions or (found.unread_object and not verb.alone)):
+    if loosely and verb and (not actions or (found.unread_object and not (verb.alone or found.facts))):
         fallback = (
             verb.request or verb.alone or (verb.blanket if not without(rest, (*GLUE, "NUMBER")) else "")
         )
         actions = [Action.of(effect, **facts) for effect, facts in templates(fallback)]
     elif not loosely and not _is_read(actions, found):
         actions = []
-    sure = loosely or not found.unread_qualifier
+    sure = loosely or not (found.unread_qualifier or (found.unread_object and not _is_exact(found)))
     return Deed(tuple(actions), sure, word, found.count, found.comparison)
 
 
 def _is_read(actions: Sequence[Action], found: Object) -> bool:
     """Whether the words that were not understood leave the actions clear enough to act on."""
-    exact = bool(found.commands or found.flags or found.facts.keys() & {"path", "host", "channel"})
-    if found.unread_object:
-        describing = len(found.unread_object) <= 2 and not has(found.unread_object, "VERB")
-        return exact and found.direct and describing
-    if found.unread_qualifier and not (exact or "branch" in found.facts):
-        return not any(action.effect in EVERYDAY for action in actions)
-    return True
+    rare = not any(action.effect in EVERYDAY for action in actions)
+    if unread := found.unread_object:
+        adjectives = len(unread) <= 2 and all(
+            "VERB" not in word or "participle" in word.forms for word in unread
+        )
+        return adjectives and found.direct and (_is_exact(found) or rare)
+    return not found.unread_qualifier or rare or _is_exact(found) or "branch" in found.facts
+
+
+def _is_exact(found: Object) -> bool:
+    return bool(found.commands or found.flags or found.facts.keys() & {"path", "host", "channel"})
 
 
 def _commands(found: Object, words: Words) -> list[Template]:
@@ -251,8 +273,20 @@ def _on_things(verb: Verb | None, found: Object, words: Words) -> list[Template]
     if verb is None:
         return []
     if found.things:
-        return list(templates(verb.alone)) if all(thing.light for thing in found.things) else []
-    if verb.alone or has(words, "ANYTHING") or not (verb.transitive or has(words, "PRONOUN", "NUMBER")):
+        if not all(thing.light for thing in found.things):
+            return []
+        where = {
+            fact: values
+            for thing in found.things
+            if thing.family == "branch"
+            for fact, values in thing.where.items()
+        }
+        return [(effect, where | facts) for effect, facts in templates(verb.alone)]
+    if (
+        verb.alone
+        or has(words, "ANYTHING", "COMMAND")
+        or not (verb.transitive or has(words, "PRONOUN", "NUMBER", "FOLLOWING"))
+    ):
         return list(templates(verb.alone or verb.blanket))
     return []
 
@@ -275,7 +309,7 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
     where: Facts = {}
     for thing in (*others, head):
         where |= thing.where if thing.family == head.family else {}
-    if "path" in found.facts and found.direct and not found.contained:
+    if "path" in found.facts and found.direct and not found.contained and has(words, "PATH"):
         where.pop("kind", None)
     if head.name == "package" and has(words, "NEW"):
         actions = actions.replace("package.install", "package.add")
@@ -305,7 +339,10 @@ def _reinterpreted(facts: Facts, effect: str) -> Facts:
     """Names as the effect sees them: one pushes to the *branch* staging and mails *people at* a host."""
     facts, known = dict(facts), facts_of(effect)
     if includes("git.write", effect) and "branch" in known and "path" not in known:
-        names = (*facts.pop("env", ()), *(path.removeprefix("origin/") for path in facts.pop("path", ())))
+        names = (
+            *(name for env in facts.pop("env", ()) for name in BRANCHES.get(env, [env])),
+            *(path.removeprefix("origin/") for path in facts.pop("path", ())),
+        )
         if names:
             facts["branch"] = (*facts.get("branch", ()), *(f"{n}*" if n.endswith("/") else n for n in names))
     if includes("message.access", effect) and "host" in facts:

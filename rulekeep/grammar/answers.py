@@ -2,153 +2,145 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
 
-from rulekeep.grammar.actions import Deed, compose
-from rulekeep.grammar.clauses import Clause
-from rulekeep.grammar.lexicon import language_of
-from rulekeep.grammar.segment import segment
+from rulekeep.grammar.changes import selectors_in
+from rulekeep.grammar.questions import Question
 from rulekeep.grammar.statements import acted
-from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import GLUE, IDLE, Word, Words, has, meanings, without
-from rulekeep.rules.directives import Answer, Directive, GoAhead, Request, TaskEnd
-from rulekeep.rules.effects import related
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.words import GLUE, IDLE, TARGETS, Word, Words, has, meanings, without
+from rulekeep.rules.directives import Answer, GoAhead, Request
+from rulekeep.rules.effects import facts_of, related
 from rulekeep.rules.policies import Action
 
 _ASSENT = ("YES", "NAY", "GO")
-_AROUND_ASSENT = (*_ASSENT, *IDLE, "YOU", "MAY", "KINDLY", "OPENER", "COMMA", "AND", "BREAK", "PRONOUN", "IS")
+_AROUND_ASSENT = (*_ASSENT, *IDLE, "YOU", "MAY", "KINDLY", "OPENER", "COMMA", "AND", "PRONOUN", "IS", "EVERY", "ANYWAY")  # fmt: skip
 _EDITING = (Action(effect="file.write"),)
-_LAST_WORDS = 1200
-"""How much of the agent's message is searched for its question."""
 _LIKELY_TASK = 0.6
-
-
-@dataclass(frozen=True, slots=True)
-class Question:
-    """What the agent last asked."""
-
-    text: str = ""
-    proposal: Utterance | None = None
-    """What it offered or asked to do, worded as the user would order it."""
-    actions: tuple[Action, ...] = ()
-
-
-def question_in(agent_said: str, language: str) -> Question:
-    sentences = segment(agent_said[-_LAST_WORDS:])[-4:]
-    clauses = utterances(sentences, language_of(agent_said, language))
-    asked = [said for said in clauses if said.sentence.text.rstrip("*_ ").endswith("?")]
-    offers = (
-        [said for said in asked if has(said.words, "OFFER")]
-        or asked
-        or [said for said in clauses if has(said.words, "OFFER")]
-    )
-    if not offers:
-        return Question()
-    sentence = offers[-1].sentence
-    words = [
-        word
-        for said in clauses
-        if said.sentence is sentence
-        for word in ([said.clause.joint] if said.clause.joint else []) + said.words
-    ]
-    opener = max((at for at, word in enumerate(words) if "OFFER" in word), default=-1)
-    ordered = [_as_addressee(word) for word in words[opener + 1 :] if "GO" not in word]
-    proposal = Utterance(
-        Clause(ordered),
-        sentence,
-        offers[-1].score,
-        offers[-1].language,
-        next(s for s in offers if s.sentence is sentence).previous,
-    )
-    actions = proposal.deed(proposal.core, loosely=True).actions
-    return Question(sentence.text, proposal if opener >= 0 and proposal.core else None, actions)
-
-
-def _as_addressee(word: Word) -> Word:
-    """The agent's "I" is the user's "you"."""
-    return replace(word, senses={"YOU": ""}) if "I" in word else word
+_MOST_USES = 100
 
 
 def is_assent(said: Utterance) -> bool:
     """Whether the clause says nothing but yes, no or go on."""
-    return has(said.words, *_ASSENT) and not without(said.words, _AROUND_ASSENT)
+    return has(said.idioms, *_ASSENT) and not without(said.idioms, _AROUND_ASSENT)
 
 
 def request_of(said: Utterance) -> Request | None:
-    frame = said.frame
-    going = has(said.core[:3], "GO") and not has(said.core[:3], "DONT", "NOT")
-    ordered = frame.kind in ("instruction", "duty", "only", "order") and not said.standing
-    if said.questions or not (
-        going or ordered or (said.score.task >= _LIKELY_TASK and frame.kind in ("", "fragment", "approval"))
-    ):
+    """The clause as a plain instruction, with what it asks for as far as that is known."""
+    frame, go = said.frame, _go_word(said)
+    ordered = frame.kind in ("instruction", "duty", "only", "order") and not (
+        said.standing or frame["opening"]
+    )
+    likely = said.score.task >= _LIKELY_TASK and frame.kind in ("", "fragment", "approval", "duty")
+    if said.questions or has(said.idioms, "UNREAL", "KEEPS") or not (go or ordered or likely):
         return None
-    words = _after_go(said.core) if going else acted(said) or frame["need"]
-    deed = said.deed(words, loosely=True) if (going or ordered) and not frame["opening"] else Deed()
-    only = has(said.core, "ONLY") or any(word.text.lower() == "just" for word in said.words)
-    actions = deed.actions or (_EDITING if "ahead" in meanings(said.core, "GO") else ())
-    uses = deed.count if deed.count and deed.count <= 100 and not has(words, "ORDINAL") else 1
-    return Request(said.text, actions, uses, only)
+    words = [word for word in said.core if word.start >= go.end] if go else acted(said) or frame["need"]
+    if go and go["GO"] == "on":
+        return Request(said.text)
+    commanded = bool(words) and (words[0].commands or "infinitive" in words[-1].forms)
+    deed = said.deed(without(words, ("ONLY",)), loosely=True) if go or (ordered and commanded) else None
+    actions = deed.actions if deed else _EDITING if go else ()
+    counted = deed.count if deed and has(words, "NUMBER") else None
+    only = has(said.core, "ONLY") or bool(go and has(words, "NUMBER", "ORDINAL", "PATH"))
+    return Request(said.text, actions, counted if counted and counted <= _MOST_USES else 1, only)
 
 
-def _after_go(words: Words) -> list[Word]:
-    at = next(at for at, word in enumerate(words) if "GO" in word)
-    return without(words[at + 1 :], ("ONLY",))
+def _go_word(said: Utterance) -> Word | None:
+    """The "go ahead with" or "carry on with" that opens an instruction."""
+    opening = without(said.phrases[:3], ("YOU", "MAY", "KINDLY"))
+    return opening[0] if opening and opening[0]["GO"] in ("ahead", "on") else None
 
 
-def answers_in(
-    turn: list[Utterance], requests: dict[Utterance, Request], question: Question, *, alone: bool
-) -> list[Directive]:
-    """What a turn says to the agent's question or held call. `alone` is set if it states and lifts nothing."""
-    assent = [word for said in turn if is_assent(said) and not said.questions for word in said.words]
-    opening = [word for said in turn[:1] for word in said.words[:1] if not said.questions]
-    going = [word for said in requests for word in said.core[:3] if "GO" in word]
-    text = " ".join(said.text for said in turn if is_assent(said) or said in requests)
-    found: list[Directive] = [
-        TaskEnd() for said in turn if has(said.words, "TASK_END") and not said.questions
-    ][:1]
-    if has(assent, "NAY") and not has(assent, "GO"):
-        return (
-            [*found, Answer(text, False, question.actions, not question.actions)]
-            if question.text or not requests
-            else found
+class Reply:
+    """What a turn says to the agent's question, or to a call that was held."""
+
+    def __init__(
+        self,
+        turn: Sequence[Utterance],
+        requests: Mapping[Utterance, Request],
+        question: Question,
+        *,
+        alone: bool,
+    ) -> None:
+        """`alone` is set if the turn states and lifts no rule."""
+        self._turn = [said for said in turn if not said.questions]
+        self._requests = requests
+        self._question = question
+        self._assent = [word for said in self._turn if is_assent(said) for word in said.idioms]
+        going = [word for said in requests if (word := _go_word(said))]
+        self._yes = meanings(self._assent, "YES")
+        self._go = set(meanings([*self._assent, *going], "GO"))
+        self._bare = alone and all(
+            is_assent(said) or not without(said.core, (*GLUE, "EVERY", "DONT")) for said in turn
         )
-    yes = meanings([*assent, *opening], "YES")
-    go = meanings([*assent, *going], "GO")
-    bare = alone and all(is_assent(said) or not said.core for said in turn)
-    named = _named(requests, question, eager="clear" in yes or "ahead" in go, willing=bool(yes))
-    if named:
-        found.append(Answer(text, True, named))
-    elif (
-        bare
-        and (yes or set(go) - {"on"})
-        or (question.text and (set(yes) - {"weak"} or "ahead" in go) and has(assent, *_ASSENT))
-    ):
-        found.append(Answer(text, True, question.actions, not question.actions))
-    wholesale = not any(request.only for request in requests.values()) and named in ((), _EDITING)
-    proceeding = question.text and question.actions in ((), _EDITING)
-    if wholesale and (
-        set(go) - {"on"} or (bare and "praise" in yes) or (proceeding and (bare and yes or "clear" in yes))
-    ):
-        found.append(GoAhead())
-    elif "on" in go:
-        found.append(GoAhead(carry_on=True))
-    return found
 
-
-def _named(
-    requests: dict[Utterance, Request], question: Question, *, eager: bool, willing: bool
-) -> tuple[Action, ...]:
-    """The actions that an answer names itself: "send it", "yes, commit this one", "ok, make one call"."""
-    named: list[Action] = []
-    for said, request in requests.items():
-        words = acted(said) or said.core
-        pointing = has(words, "PRONOUN") and len(without(words, (*GLUE, "NUMBER", "EVERY"))) <= 2
-        asked = [a for a in question.actions if any(related(a.effect, b.effect) for b in request.actions)]
-        counted = has(words, "NUMBER") and not compose(words).antecedent
-        if pointing and (asked or willing or not question.text):
-            named += (
-                asked if asked and not any(action.where for action in request.actions) else request.actions
+    def directives(self) -> list[Answer | GoAhead]:
+        if has(self._assent, "NAY") and not (self._go or self._yes):
+            return (
+                [self._answer(self._question.actions, yes=False)] if self._question.text or self._bare else []
             )
-        elif eager or (willing and (counted or asked)):
-            named += request.actions
-    return tuple(dict.fromkeys(named))
+        named = self._picked() or self._named()
+        found: list[Answer | GoAhead] = []
+        if named or self._agrees():
+            found.append(self._answer(named or self._question.actions, yes=True))
+        if self._releases(named):
+            found.append(GoAhead())
+        elif "on" in self._go:
+            found.append(GoAhead(carry_on=True))
+        return found
+
+    def _answer(self, actions: tuple[Action, ...], *, yes: bool) -> Answer:
+        words = [word for said in self._turn for word in said.idioms] + self._question.words
+        return Answer(
+            " ".join(said.text for said in self._turn),
+            yes,
+            actions,
+            vague=not actions,
+            every=has(words, "SEVERAL"),
+            anyway=has(words, "ANYWAY"),
+        )
+
+    def _agrees(self) -> bool:
+        """A bare yes is always one. Beside other words it must be clear, and there must have been a question."""
+        asked = bool(self._question.text)
+        if self._bare:
+            return bool(self._go - {"on"}) or (bool(self._yes) and (asked or "on" not in self._go))
+        return asked and (bool(set(self._yes) - {"weak"}) or "ahead" in meanings(self._assent, "GO"))
+
+    def _releases(self, named: tuple[Action, ...]) -> bool:
+        """Whether the words are also a go-ahead for the work as a whole."""
+        if any(request.only for request in self._requests.values()) or named not in ((), _EDITING):
+            return False
+        about_work = bool(self._question.text) and self._question.actions in ((), _EDITING)
+        approves = bool(self._yes) and (bool(named) or (about_work and self._agrees()))
+        return bool(self._go - {"on"}) or approves or (self._bare and "praise" in self._yes)
+
+    def _picked(self) -> tuple[Action, ...]:
+        """The part of what the agent asked that "only a.txt" agrees to."""
+        words = [word for said in self._turn if not is_assent(said) for word in said.core]
+        if not has(words, *TARGETS) or without(words, (*GLUE, *TARGETS, "ONLY")):
+            return ()
+        where = selectors_in(words)
+        fits = (a for a in self._question.actions if all(s.fact in facts_of(a.effect) for s in where))
+        return tuple(Action(effect=action.effect, where=where) for action in fits)
+
+    def _named(self) -> tuple[Action, ...]:
+        """The actions that an answer names itself: "send it", "yes, commit this one", "ok, make one call"."""
+        named: list[Action] = []
+        eager = "clear" in self._yes or "ahead" in self._go
+        for said, request in self._requests.items():
+            words = acted(said) or said.core
+            asked = [
+                a for a in self._question.actions if any(related(a.effect, b.effect) for b in request.actions)
+            ]
+            sends = any(action.effect.startswith("message.") for action in request.actions)
+            if _points(words) and (asked or self._yes or sends):
+                named += asked if asked and not any(a.where for a in request.actions) else request.actions
+            elif eager or (self._yes and (asked or has(words, "NUMBER"))):
+                named += request.actions
+        return tuple(dict.fromkeys(named))
+
+
+def _points(words: Words) -> bool:
+    """Whether an instruction only points at its object: "send it", "delete those five"."""
+    return has(words, "PRONOUN") and len(without(words, (*GLUE, "NUMBER", "EVERY", "ANYWAY"))) <= 2

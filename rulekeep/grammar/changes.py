@@ -18,22 +18,24 @@ from rulekeep.rules import directives as d
 from rulekeep.rules.policies import Policy, Selector
 from rulekeep.rules.rule import Moment, Scope
 
-_CUES = ("RULE", "RULE_ID", "DROP", "PAUSE", "RESTORE", "VOID", "BACK", "APPLIES", "SAME", "KEEP", "PROMOTE", "UNDO", "RECITE", "MISREAD", "EXCEPT", "RETUNE")  # fmt: skip
+_CUES = ("RULE", "RULE_ID", "DROP", "PAUSE", "RESTORE", "VOID", "BACK", "APPLIES", "SAME", "KEEP", "PROMOTE", "UNDO", "RECITE", "MISREAD", "EXCEPT", "RETUNE", "NARROW")  # fmt: skip
 _UNTELLING = GLUE | {
     "RULE", "RULE_ID", "PLAIN", "EVERY", "ORDINAL", "YOU", "I", "WE", "IS", "MAY", "MUST", "DONT", "NO", "NOT", "NEEDNT",
     "ONLY", "LIGHT", "BEFORE", "FIRST", "WITHOUT", "FREELY", "ALLOWED", "BANNED", "ME", "OPENER", "NEEDS", "UNASKED",
-    "ASK", "CONSENT", "STOP", "KINDLY", "VOID", "NUMBER",
+    "ASK", "CONSENT", "STOP", "KINDLY", "VOID", "NUMBER", "AMOUNT",
 }  # fmt: skip
 
 
 def amendment_of(said: Utterance, now: Moment, *, after_rule: Callable[[], bool]) -> d.Directive | None:
     """`after_rule` tells whether a rule was just stated, so that a bare "scratch that" can mean it."""
-    if not has(said.core, *_CUES):
+    if hinted := _hinted(said, after_rule):
+        return hinted
+    if not has(said.phrases, *_CUES):
         return None
-    frame = parse([_as_rule(word) for word in said.core], said.language, "changes")
+    frame = parse([_as_rule(word) for word in said.phrases], said.language, "changes")
     if frame.kind in _ABOUT_THE_RULES:
         return _ABOUT_THE_RULES[frame.kind](said.text)
-    if not frame.kind or said.questions or has(said.words, "UNREAL"):
+    if not frame.kind or said.questions or has(said.idioms, "UNREAL"):
         return None
     subject = frame["rule"] or _rule_before(said, frame)
     vague = frame["vague"]
@@ -55,6 +57,26 @@ _ABOUT_THE_RULES: Mapping[str, Callable[[str], d.Directive]] = {
 }
 
 
+def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | None:
+    """Amendments that lean on what was just said: "develop too", "just ask me instead"."""
+    words = without(said.core, GLUE)
+    if said.questions or not words:
+        return None
+    if all(word.among((*TARGETS, "BRANCH", "ENV")) for word in words) and has(said.marks, "ALSO"):
+        return _widening(said.text, d.Reference(), words) if said.previous is None and after_rule() else None
+    if (
+        has(words, "ASK")
+        and has(words, "INSTEAD")
+        and not without(words, ("ASK", "INSTEAD", "FIRST", "YOU", "MAY"))
+    ):
+        return (
+            d.Reweigh(said.text, ask=True) if not any(has(o.core, "DONT") for o in said.earlier()) else None
+        )
+    if has(said.idioms, "UNASKABLE") and len(words) <= 2 and after_rule():
+        return d.Reweigh(said.text, ask=False)
+    return None
+
+
 def _as_rule(word: Word) -> Word:
     """An id is a rule, and a noun that is one only counts as that."""
     if "RULE_ID" in word:
@@ -68,33 +90,46 @@ def _rule_before(said: Utterance, frame: Frame) -> list[Word]:
     if (
         previous
         and not said.opens_sentence
-        and has(previous.core, "RULE")
+        and has(previous.phrases, "RULE")
         and not without(frame["vague"], GLUE)
     ):
-        return previous.core
+        return previous.phrases
     return []
 
 
 def _is_about_a_rule(said: Utterance, frame: Frame, subject: Words, after_rule: Callable[[], bool]) -> bool:
     """Most of these verbs and nouns have an everyday sense too: "drop it", "raise the limit"."""
     nouns = meanings(subject, "RULE")
-    clear = "clear" in meanings(said.core, "DROP")
+    clear = "clear" in meanings(said.phrases, "DROP")
     if {"rule", "said"} & set(nouns):
-        return frame.kind != "resume" or has(said.words, "BACK", "RESTORE", "AGAIN")
+        return frame.kind != "resume" or has(said.idioms, "BACK", "RESTORE", "AGAIN")
     if frame.kind in ("narrow", "widen", "exempt"):
-        opens = frame.kind != "exempt" or has(said.core, "APPLIES", "IS")
-        return opens and (bool(nouns) or has(frame["target"], *TARGETS, "BRANCH", "ENV") or after_rule())
+        exact = has(frame["target"], *TARGETS, "BRANCH", "ENV") or any(
+            "gerund" in word.forms for word in frame["target"]
+        )
+        if frame.kind == "exempt" and not has(said.phrases, "APPLIES", "IS"):
+            return exact and after_rule()
+        return bool(nouns) or exact or after_rule()
     if frame.kind == "keep":
         return not without(frame["vague"], (*GLUE, "EVERY"))
     if frame.kind == "retune":
         return bool(nouns) or after_rule()
     if nouns:
         return (
-            clear or frame.kind != "revoke" or said.score.lift > 0.2 or has(said.core, "VOID") or after_rule()
+            clear
+            or frame.kind != "revoke"
+            or said.score.lift > 0.2
+            or has(said.phrases, "VOID")
+            or after_rule()
         )
     if frame.kind == "revoke" and without(frame["vague"], (*GLUE, "EVERY")):
-        return clear and said.score.lift > 0.5
-    return frame.kind == "revoke" and (clear or has(said.core, "APPLIES")) and after_rule()
+        return (
+            has(frame["vague"], "FORMAT", "LANGUAGE")
+            and (clear or has(said.phrases, "VOID"))
+            or clear
+            and said.score.lift > 0.5
+        )
+    return frame.kind == "revoke" and (clear or has(said.phrases, "APPLIES")) and after_rule()
 
 
 def _is_undecided(subject: Words) -> bool:
@@ -120,17 +155,17 @@ def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) ->
         case "resume":
             return d.Resume(words, rule)
         case "keep":
-            return d.Keep(words, rule, "project" if scope.reach == "session" else scope.reach)
+            return d.Keep(words, rule, "owner" if has(said.marks, "REACH") else "project")
         case "retune":
             numbers = [
-                word["AMOUNT"] or word["NUMBER"] for word in said.core if word.among(("AMOUNT", "NUMBER"))
+                word["AMOUNT"] or word["NUMBER"] for word in said.phrases if word.among(("AMOUNT", "NUMBER"))
             ]
             return d.Retune(words, rule, Decimal(numbers[-1])) if numbers else None
         case "widen" if scope.reach != "session":
             return d.Keep(words, rule, scope.reach)
         case "widen" if (
-            has(said.words, "SAME", "ALSO")
-            or "base" not in said.core[0].forms
+            has(said.idioms, "SAME", "ALSO")
+            or "base" not in said.phrases[0].forms
             and not frame["rule"] + frame["vague"]
         ):
             return _widening(words, rule, target)
@@ -144,7 +179,7 @@ def _widening(words: str, rule: d.Reference, target: Words) -> d.Directive | Non
         word.among(("DEED", "COMMAND")) or "gerund" in word.forms or "infinitive" in word.forms
         for word in target
     )
-    if doing and (actions := compose(target).actions):
+    if doing and not has(target, "ENV") and (actions := compose(target).actions):
         return d.Widen(words, rule, actions=actions)
     where = selectors_in(target)
     return d.Widen(words, rule, where) if where else None

@@ -76,12 +76,17 @@ def _is_named_symbol(words: Words, at: int) -> bool:
 
 def _runs_on(piece: Clause, word: Word) -> bool:
     last = piece.words[-1]
-    if len(piece.words) == 1 and (("YES" in last and "ALLOWED" not in last) or "NAY" in last):
+    if len(piece.words) == 1 and last.among(("YES", "NAY")):
         return "NO" not in last or word.among(_OPENS_CLAUSE)
     if "DONT" not in word or last.among((*_CUES, *_TAILS, "PRONOUN")):
         return False
     core = piece.core
-    return bool(core) and (last["FILLER"] == "plea" or "OPENER" in last or "DONT" in core[0])
+    return bool(core) and (
+        last.among(("FILLER", "OPENER"))
+        and word["DONT"] == "plain"
+        or last["FILLER"] == "plea"
+        or "DONT" in core[0]
+    )
 
 
 def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | None:
@@ -93,6 +98,8 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return None if has(clause.words, "YES") else []
     if not after:
         return None if has(piece.words, "YES") or (later and "COMMA" not in joint) else []
+    if len(before) == 1 and before[0].among(("YES", "NAY")):
+        return None
     if "JOINT" in joint:
         return (
             []
@@ -105,7 +112,7 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return [joint]
     if "COMMA" not in joint:
         return None
-    if before[0].among(_SUBORDINATORS) and not has(before, "THEN"):
+    if before[0].among((*_SUBORDINATORS, "FREELY")) and not has(before, "THEN"):
         return [implied("THEN")]
     return [] if _completes(before, after, last=not later) else None
 
@@ -152,6 +159,10 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return is_subject and ("COMMA" not in joint or before[-1].among(LITERALS))
     if "OR" in joint:
         return True
+    if any(
+        "finite" in word.forms and not word.among(("THING", "DEED", "FORMAT", "REPLY")) for word in item[:-1]
+    ):
+        return False
     runs_to_conjunction = _runs_to_conjunction(item, later)
     if item[0].commands and not (len(item) == 1 and "THING" in item[0]):
         bare = "VERB" in before[-1] and "THING" not in before[-1]
@@ -187,8 +198,12 @@ def _with_main_clause_marked(clause: Clause) -> Clause:
         for previous, word in zip(core[1:], core[2:], strict=False):
             opens = word.commands or word.among(("ASK", "DONT", "MUST", "YOU"))
             if opens and not previous.among(
-                ("DETERMINER", "PREPOSITION", "AND", "OR", "MUST", "YOU", "I", "LIGHT")
+                ("DETERMINER", "PREPOSITION", "AND", "OR", "MUST", "YOU", "I", "LIGHT", "EVERY")
             ):
                 clause.words.insert(clause.words.index(word), implied("THEN"))
                 break
+    for before, every, noun, word in zip(core, core[1:], core[2:], core[3:], strict=False):
+        timed = "BEFORE" in before and "EVERY" in every and "DEED" in noun
+        if timed and word.among(("DETERMINER", "COMMAND")) and not has(clause.words, "THEN"):
+            clause.words.insert(clause.words.index(word), implied("THEN"))
     return clause

@@ -57,7 +57,12 @@ def forbidden_content(
     subject = _subject(words, verbs) or _subject_before(said, words)
     contents = list(_contents(subject, facts))
     others = [word for word in words if word not in subject]
-    if not contents or sum(not _is_plain(word) for word in others) > _MOST_UNREAD * _is_specific(subject):
+    if not contents or sum(not _is_plain(word) for word in others) > _MOST_UNREAD * _is_specific(
+        subject, words
+    ):
+        return []
+    single = all("PRIVATE" in word and "plural" not in word.forms for word in subject)
+    if single and not (said.standing or _is_specific(subject, words)):
         return []
     places, replies = _places(others, subject, verbs)
     if not (places or replies):
@@ -133,10 +138,16 @@ def _contents(subject: Words, facts: Mapping[str, str]) -> Iterator[_Content]:
         yield texts, None
 
 
-def _is_specific(subject: Words) -> bool:
-    """Whether the subject is so particular that a few unknown words cannot make the clause about something else."""
-    private = any(word["PRIVATE"] not in ("", "secret", "email") for word in subject)
-    return private or has(subject, *_VALUES) or any(word["FORMAT"] == "attribution" for word in subject)
+def _is_specific(subject: Words, words: Words) -> bool:
+    """Whether the subject is so particular that a few unknown words cannot make it about something else."""
+    owned = has(words, "MY") or any(
+        "PRIVATE" in word and word.text.lower().startswith(("my ", "mein")) for word in subject
+    )
+    return (
+        (owned and has(subject, "PRIVATE"))
+        or has(subject, *_VALUES)
+        or "attribution" in meanings(subject, "FORMAT")
+    )
 
 
 def _is_plain(word: Word) -> bool:

@@ -16,6 +16,9 @@ from rulekeep.rules.matching import covers
 from rulekeep.rules.rule import Category, Compiler, Draft, Moment, Span
 
 
+_ALL_WORK = {p.deny(p.Action(effect="change")), p.deny(p.Action(effect="file.write"))}
+
+
 @dataclass(eq=False)
 class Sketch:
     """A rule while the rest of its turn may still add to it."""
@@ -32,45 +35,28 @@ class Sketch:
     @classmethod
     def of(cls, said: Utterance, statement: Statement) -> Sketch:
         needed = [other for other in said.earlier() if statement.antecedent in other.words]
-        replaces = (
-            Reference()
-            if has(said.marks, "REVISED") or has(said.core, "INSTEAD") and not said.previous
-            else None
+        revises = has(said.marks, "REVISED") or (
+            said.frame.kind == "approval" and has(said.core[:2], "ONLY") and has(said.core[:2], "ASK")
         )
+        replaces = Reference(policies=tuple(statement.policies)) if revises and statement else None
         return cls(said, statement, list(statement.policies), [*needed, said], replaces)
 
     def absorbs(self, later: Sketch) -> bool:
         """Take in a later clause that says the same again, or how to go about it: "never send; ask first"."""
-        gates = [policy for policy in self.policies if isinstance(policy, p.Gate)]
-        asks = [policy for policy in later.policies if isinstance(policy, p.ActionApproval)]
-        if gates and len(asks) == len(later.policies) > 0 and all(any(covers(g.action, a.action) or covers(a.action, g.action) for g in gates) for a in asks) and self._softens(gates, asks):  # fmt: skip
-            self.policies = [*asks, *(g for g in self.policies if not (isinstance(g, p.Gate) and any(covers(g.action, a.action) or covers(a.action, g.action) for a in asks)))]  # fmt: skip
-        elif not (later.policies and set(later.policies) <= set(self.policies)):
-            if not self._same_content(later):
-                return False
-            self.policies = later.policies
+        mine, theirs = self.policies, later.policies
+        if not (mine and theirs):
+            return False
+        if self.statement.hold and later.statement.hold and {*mine, *theirs} <= _ALL_WORK:
+            self.policies = list({*mine, *theirs} - {p.deny(p.Action(effect="change"))} or mine)
+        elif all(any(_supersedes(new, old) for old in mine) for new in theirs):
+            self.policies = [
+                *theirs,
+                *(old for old in mine if not any(_supersedes(new, old) for new in theirs)),
+            ]
+        elif not all(any(old == new or _supersedes(old, new) for old in mine) for new in theirs):
+            return False
         self.clauses += later.clauses
         return True
-
-    def _softens(self, gates: Sequence[p.Gate], asks: Sequence[p.Gate]) -> bool:
-        """ "Ask before pushing" leaves "never push to main" as it is."""
-
-        def targets(gate: p.Gate) -> list[p.Selector]:
-            return [selector for selector in gate.action.where if selector.fact != "medium"]
-
-        return all(
-            any(targets(gate) == targets(ask) and gate.action.effect == ask.action.effect for gate in gates)
-            for ask in asks
-        )
-
-    def _same_content(self, later: Sketch) -> bool:
-        match self.policies, later.policies:
-            case [p.ContentDeny() as one], [p.ContentDeny() as other]:
-                return (one.texts, one.content) == (
-                    other.texts,
-                    other.content,
-                ) and other.replies >= one.replies
-        return False
 
     def qualified_by(self, said: Utterance, permit: Permit) -> bool:
         """Take in a permission of the same turn that is an exception to this rule, or sets it off."""
@@ -129,6 +115,23 @@ class Sketch:
         if has(words, "BEFORE", "AFTER", "FIRST", "ASK", "IF", "UNTIL"):
             return "process"
         return "action" if self.said.frame.kind in ("ban", "refusal", "reserved") else "preference"
+
+
+def _supersedes(one: p.Policy, other: p.Policy) -> bool:
+    """Whether, said in one breath, the first policy is the fuller wording of the second."""
+    match one, other:
+        case p.ContentDeny(), p.ContentDeny():
+            same = (one.texts, one.content) == (other.texts, other.content)
+            return same and one.replies >= other.replies and set(one.actions) > set(other.actions)
+        case p.ActionApproval(), p.ActionDeny() | p.PathDeny():
+            return one.action.effect == other.action.effect and _targets(one) == _targets(other)
+        case p.ActionDeny(instead=instead), p.ActionDeny(instead="") if instead:
+            return covers(one.action, other.action)
+    return False
+
+
+def _targets(gate: p.Gate) -> list[p.Selector]:
+    return [selector for selector in gate.action.where if selector.fact != "medium"]
 
 
 def _passages(clauses: Sequence[Utterance]) -> Iterator[str]:

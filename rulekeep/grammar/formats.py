@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from decimal import Decimal
 from typing import Any, Literal, cast
 
-from rulekeep.grammar.words import GLUE, Word, Words, first, has
+from rulekeep.grammar.words import GLUE, Word, Words, first, has, meanings
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLanguage, ReplyLength, ReplyShape, ReplyText, Unit  # fmt: skip
 
@@ -31,15 +31,24 @@ _OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 def format_policies(words: Words, *, standing: bool) -> list[Policy]:
     """What a clause demands of every reply; nothing if it may be about another text or only this answer."""
     if not has(words, *_SUBJECTS):
-        return []
+        return [ReplyShape(shape="code")] if _wants_only_code(words, standing) else []
     texts = exact_words(words) if has(words, "POSITION") else []
-    if not all(word.among(PLAIN_WORDS) or word in texts or word["THING"] == "code" for word in words):
+    if not all(word.among(PLAIN_WORDS) or word in texts or _is_code_in_reply(word, words) for word in words):
         return []
     about_replies = has(words, "REPLY", "SAY", "ME") or any(word["ASK"] == "show" for word in words)
-    lasting = standing or (has(words, "ONLY") and not has(words, "PRONOUN")) or _is_general(words)
+    lasting = standing or (has(words, "ONLY") and not has(words, "PRONOUN")) or is_general(words)
     signed = list(_signed(words))
     if texts:
         return _edges(signed, texts) if standing or (lasting and about_replies) else []
+    if has(words, "POSITION"):
+        ending = [
+            word["POSITION"] or word["FORMAT"]
+            for word, wanted in signed
+            if not wanted and word.among(_SUBJECTS)
+        ]
+        return [ReplyText(position="never ends", texts=("?",))] if ending == ["end", "questions"] else []
+    if "add" in meanings(words, "INCLUDE") and not has(words, *NEGATIONS):
+        return []
     lengths = list(_lengths(signed)) if lasting else []
     counted = {word for word, _ in signed if "UNIT" in word} if has(words, "NUMBER", "ONE") else set()
     found = [
@@ -79,11 +88,11 @@ def spelt_out(words: Words) -> tuple[str, ...]:
     return tuple(filter(None, map(str.strip, joined.split(","))))
 
 
-def _is_general(words: Words) -> bool:
+def is_general(words: Words) -> bool:
     """Whether the clause is about replies at large: "your answers", "per reply", "answer in French"."""
     if any("REPLY" in word and "plural" in word.forms for word in words):
         return True
-    if has(words, "REPLY", "SAY") and (
+    if has(words, "REPLY", "SAY", "UNIT") and (
         has(words, "EVERY") or any(word["PREPOSITION"] == "per" for word in words)
     ):
         return True
@@ -172,3 +181,13 @@ def _edges(signed: list[tuple[Word, bool]], texts: Words) -> list[Policy]:
     return [
         ReplyText(position=at, texts=spelt_out(group)) for at, group in grouped.items() if spelt_out(group)
     ]
+
+
+def _is_code_in_reply(word: Word, words: Words) -> bool:
+    return word["THING"] == "code" and any(other["FORMAT"] in ("comments", "code") for other in words)
+
+
+def _wants_only_code(words: Words, standing: bool) -> bool:
+    rest = [word for word in words if not word.among(PLAIN_WORDS)]
+    only = has(words, "ONLY") and [word["THING"] for word in rest] == ["code"] and not has(words, *NEGATIONS)
+    return only and has(words, "REPLY", "SAY", "ME") and (standing or is_general(words))

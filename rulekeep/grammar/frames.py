@@ -13,7 +13,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any, Literal
 
 from rulekeep.grammar.lexicon import folder_of, settings_of
-from rulekeep.grammar.words import Word, Words
+from rulekeep.grammar.words import VERBS, Word, Words
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -64,10 +64,10 @@ def _chunks(words: Words, cues: frozenset[str]) -> list[tuple[str, list[Word]]]:
 
 
 def _phrase_token(chunk: Words, verb_final: bool) -> str:
-    if verb_final and "VERB" in chunk[-1] and "infinitive" in chunk[-1].forms:
+    if verb_final and "infinitive" in chunk[-1].forms:
         return "DO"
     verb = chunk[-1] if verb_final and not chunk[0].commands else chunk[0]
-    forms = verb.forms if "VERB" in verb else frozenset()
+    forms = verb.forms if verb.among(VERBS) else frozenset()
     if verb is not chunk[0]:
         forms -= {"base"}
     return next((token for form, token in _PHRASES.items() if form in forms), "PHRASE")

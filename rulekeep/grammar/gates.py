@@ -7,7 +7,7 @@ from typing import cast
 
 from rulekeep.grammar.actions import Deed
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.vocabulary import RIVALS, WRAPPERS
+from rulekeep.grammar.vocabulary import CHANGING, RIVALS, WRAPPERS
 from rulekeep.grammar.words import GLUE, Words, first, has, implied, meanings, without
 from rulekeep.rules.effects import includes, related
 from rulekeep.rules.policies import (
@@ -68,7 +68,10 @@ def allow_list(deed: Deed) -> list[Policy]:
         medium = tuple(selector for selector in action.where if selector.fact == "medium")
         if action.effect != "run" and (len(action.where) > len(medium) or action.bound):
             allowed.setdefault(Action(effect=action.effect, where=medium), []).append(action)
-    return [deny(kind, tuple(unless)) for kind, unless in allowed.items()]
+    reading = [
+        Action(effect=CHANGING[a.effect]) for a in deed.actions if a.effect in CHANGING and not a.where
+    ]
+    return [*(deny(kind, tuple(unless)) for kind, unless in allowed.items()), *denials(reading)]
 
 
 def preferred_program(said: Utterance, words: Words) -> list[Policy]:

@@ -26,6 +26,8 @@ _CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
 _MACRO = re.compile(r"\$(\w+)")
 _SHARED = "shared"
 _SETTINGS = "language.toml"
+_IDIOMS = "changes.toml"
+_CLEAR_LEAD = 2
 _SHORTEST_TYPO = 5
 GAPS = ("...", "_")
 
@@ -43,7 +45,9 @@ class Lexicon:
     def __init__(self, language: str) -> None:
         settings = settings_of(language)
         self.language = language
-        self.root = Node()
+        self.plain = Node()
+        self.idiomatic = Node()
+        """Also holds the phrases of `changes.toml`, which would hide the verbs in "keep it short"."""
         self.asides = frozenset(settings["asides"].split())
         """Words that may interrupt a phrase: "unless I *explicitly* ask"."""
         self._macros: Mapping[str, str] = settings.get("macros", {})
@@ -56,10 +60,12 @@ class Lexicon:
             for word_class in inflection["classes"]
         }
         self._known: set[str] = set(self.asides)
-        for entries in (*_lexicon_files(language), *_lexicon_files(_SHARED)):
+        for name, entries in (*_lexicon_files(language), *_lexicon_files(_SHARED)):
             for word_class, listed in entries.items():
                 for meaning, phrases in ({"": listed} if isinstance(listed, str) else listed).items():
-                    self._add_all(word_class, meaning, phrases)
+                    self._add_all(
+                        word_class, meaning, phrases, idioms=name == _IDIOMS and word_class != "RULE"
+                    )
 
     def spelling(self, key: str) -> list[str]:
         """The known word or words that `key` stands for, be it shorthand, a slip or a compound."""
@@ -78,14 +84,18 @@ class Lexicon:
         return []
 
     def _is_noun(self, key: str) -> bool:
-        node = self.root.following.get(key)
+        node = self.plain.following.get(key)
         return node is not None and not node.senses.keys().isdisjoint(("THING", "ENV", "RULE", "SERVICE"))
 
-    def _add_all(self, word_class: str, meaning: str, phrases: str) -> None:
+    def _add_all(self, word_class: str, meaning: str, phrases: str, *, idioms: bool) -> None:
         for pattern in _MACRO.sub(lambda macro: f"({self._macros[macro[1]]})", phrases).split(","):
             for phrase in _expanded(fold(pattern)):
                 for inflected, form in self._inflected(word_class, phrase):
-                    self._add(inflected.replace("-", " ").split(), word_class, meaning, form)
+                    keys = inflected.replace("-", " ").split()
+                    self._known.update(keys)
+                    _add(self.idiomatic, keys, word_class, meaning, form)
+                    if not idioms or len(keys) == 1:
+                        _add(self.plain, keys, word_class, meaning, form)
 
     def _inflected(self, word_class: str, phrase: str) -> Iterator[tuple[str, str]]:
         """A phrase that starts with "=" is taken as it stands."""
@@ -100,14 +110,13 @@ class Lexicon:
         for form, spellings in self._irregular.get(head, {}).items():
             yield from ((spelling + space + rest, form) for spelling in spellings.split(", "))
 
-    def _add(self, keys: list[str], word_class: str, meaning: str, form: str) -> None:
-        node = self.root
-        for key in keys:
-            node = node.following.get(key) or node.following.setdefault(key, Node())
-        node.senses.setdefault(word_class, meaning)
-        if form:
-            node.forms |= {form}
-        self._known.update(keys)
+
+def _add(node: Node, keys: list[str], word_class: str, meaning: str, form: str) -> None:
+    for key in keys:
+        node = node.following.get(key) or node.following.setdefault(key, Node())
+    node.senses.setdefault(word_class, meaning)
+    if form:
+        node.forms |= {form}
 
 
 def _expanded(pattern: str) -> Iterator[str]:
@@ -137,10 +146,10 @@ def folder_of(language: str) -> Traversable:
     return files(__package__ or "rulekeep").joinpath("languages").joinpath(language)
 
 
-def _lexicon_files(language: str) -> Iterator[dict[str, Any]]:
+def _lexicon_files(language: str) -> Iterator[tuple[str, dict[str, Any]]]:
     for file in sorted(folder_of(language).iterdir(), key=lambda file: file.name):
         if file.name.endswith(".toml") and file.name != _SETTINGS:
-            yield tomllib.loads(file.read_text(encoding="utf-8"))
+            yield file.name, tomllib.loads(file.read_text(encoding="utf-8"))
 
 
 @cache
@@ -160,8 +169,9 @@ def _telltales() -> dict[str, frozenset[str]]:
     return {language: frozenset(fold(settings_of(language)["telltales"]).split()) for language in languages}
 
 
-def language_of(text: str, default: str = "en") -> str:
-    """The language with a lexicon that has most of its telltale words in `text`."""
+def likely_languages(text: str, default: str = "en") -> list[str]:
+    """The languages with a lexicon that `text` may be in, by its telltale words, likeliest first."""
     keys = re.findall(r"\w+", fold(text[:2000]))
     votes = {language: sum(key in telltales for key in keys) for language, telltales in _telltales().items()}
-    return max(votes, key=lambda language: (votes[language], language == default))
+    ranked = sorted(votes, key=lambda language: (-votes[language], language != default))
+    return [language for language in ranked if votes[ranked[0]] - votes[language] < _CLEAR_LEAD]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from rulekeep.grammar.vocabulary import MEDIA, Facts, Thing, thing_named
-from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, first, has
+from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, first, has, meanings
 
 _SILENT = GLUE | {"EVERY", "LIGHT", "PASS", "TOTAL", "HAND", "NEW", "FOLLOWING", "YOU", "I", "WE", "IS", "ME", "FIRST", "INSTEAD", "OPENER", "ONLY"}  # fmt: skip
 _NO_NAME = GLUE | {"EVERY", "VAGUE", "NEW", "BOUND", "ORDINAL", "YOU", "I", "IS", "HAND", "CHANNEL", "PATH"}
@@ -58,17 +58,26 @@ def read_object(words: Words, *, addressed: bool = False) -> Object:
 
 def _names(words: Words, found: Object) -> list[Word]:
     """Record the words that name a thing beside them, as in "the users table" and "Ordner intern"."""
-    names: list[Word] = []
+    names = [word for word in words if "NUMBER" in word] if "process" in meanings(words, "THING") else []
+    for number in names:
+        found.add("name", number.text)
     for at, word in enumerate(words):
-        if "THING" not in word or word in names or not (thing := thing_named(word["THING"])).names:
+        if "THING" not in word or word in names or not (fact := _naming_fact(word)):
             continue
+        thing = thing_named(word["THING"])
         after = [other for other in words[at + 1 : at + 3] if other["PREPOSITION"] != "named"][:1]
         for neighbour in (*words[max(at - 1, 0) : at], *after):
             if values := _name(neighbour, word, thing, follows=neighbour in after):
-                found.add(thing.names, *values)
+                found.add(fact, *values)
                 names.append(neighbour)
                 break
     return names
+
+
+def _naming_fact(noun: Word) -> str:
+    """Any kind of file can be narrowed by a name, as in "the nginx config"."""
+    thing = thing_named(noun["THING"])
+    return thing.names or ("path" if "kind" in thing.where else "")
 
 
 def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, ...]:
@@ -77,10 +86,10 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
         return tuple(word["FILE_TYPE"].split("|"))
     if word.among(_NO_NAME) or word["THING"] in ("project", "database", "remote", "code"):
         return ()
-    if word.among(("QUOTE", "IDENTIFIER")) or (thing.name == "process" and word.among(("NUMBER", "COMMAND"))):
+    if word.among(("QUOTE", "IDENTIFIER")) or (thing.name == "process" and "COMMAND" in word):
         return (word["QUOTE"] or word.text,)
     if thing.name in _FREELY_NAMED and not (plural or "NUMBER" in word or (follows and "VERB" in word)):
-        singular = thing.name == "folder" and "THING" in word and "plural" not in word.forms
+        singular = thing.name == "folder" and "THING" in word and not word.text.endswith("s")
         if (
             "BRANCH" in word
             or ("SERVICE" in word and thing.name == "chat")
@@ -88,7 +97,9 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
         ):
             return ()
         return (word.text, f"{word.text}s") if singular else (word.text,)
-    if word.senses or plural:
+    if thing.name == "branch" and word["THING"] == "release":
+        return (f"{word.text}*",)
+    if word.senses or (plural and "kind" not in thing.where) or (follows and "kind" in thing.where):
         return ()
     return (word.text,) if thing.name == "package" else (f"*{word.text}*",)
 
@@ -153,6 +164,8 @@ def _read_noun(word: Word, preposition: str, found: Object) -> bool:
     elif "SERVICE" in word:
         found.things.append(thing_named("message" if word["SERVICE"] in MEDIA else "app"))
         found.add("service", word["SERVICE"])
+    elif word["THING"] in ("command", "tool") and (found.commands or "via" in found.facts):
+        pass
     elif "THING" in word:
         found.things.append(thing_named(word["THING"]))
     elif "FILE_TYPE" in word and word.text.endswith("s"):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from rulekeep.grammar.actions import Deed
 from rulekeep.grammar.changes import keywords_in, negated
 from rulekeep.grammar.content import forbidden_content
-from rulekeep.grammar.gates import approvals, denials, prerequisites
+from rulekeep.grammar.gates import approvals, denials, limits, prerequisites
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.statements import Statement, acted
 from rulekeep.grammar.utterance import Utterance
@@ -23,8 +23,8 @@ def permits(said: Utterance) -> bool:
     frame = said.frame
     if (
         said.questions
-        or has(said.words, "UNREAL")
-        or (said.previous and not said.opens_sentence and has(said.previous.words, "UNREAL"))
+        or has(said.idioms, "UNREAL")
+        or (said.previous and not said.opens_sentence and has(said.previous.idioms, "UNREAL"))
     ):
         return False
     freed = frame["freely"] or has(frame["consent"], "WITHOUT") or has(said.marks, "ONCE")
@@ -35,6 +35,8 @@ def permits(said: Utterance) -> bool:
 
 def condition_of(said: Utterance) -> Statement:
     """The rule in a permission with strings attached: "deleting is fine if you ask first"."""
+    if has(said.core, "BOUND") and not (said.frame["consent"] or has(said.marks, "ONCE")):
+        return Statement(limits(said.deed(acted(said)), said.words, allowed=True))
     condition = said.frame["when"] or said.frame["until"]
     actions = _permitted(said, acted(said)).actions if condition else ()
     if has(condition, "ASK", "CONSENT", "I_SAY"):
@@ -44,7 +46,7 @@ def condition_of(said: Utterance) -> Statement:
 
 def permit_of(said: Utterance, now: Moment) -> Permit | None:
     frame, words = said.frame, acted(said)
-    if frame["when"] or frame["exception"] or frame["unless"]:
+    if frame["when"][1:] or frame["exception"] or frame["unless"]:
         return None
     if frame.kind == "waiver":
         words = [*words, *frame["shown"]] if not words or has(words, "PRONOUN") else words
@@ -109,7 +111,7 @@ def _is_meant(said: Utterance, words: Words, policies: list[Policy]) -> bool:
         )
     if not without(words, GLUE):
         return bool(policies) or (has(said.marks, "ONCE") and has(said.core, "MAY", "ALLOWED"))
-    if "weak" in meanings(said.core, "ALLOWED") or (has(said.core, "MAY") and not has(said.core, "YOU")):
+    if "weak" in meanings(said.core, "ALLOWED") or (has(said.core[1:], "MAY") and not has(said.core, "YOU")):
         doing = any(
             word.forms & {"gerund", "infinitive"} or word.among(("DEED", "COMMAND")) for word in words
         )

@@ -2,23 +2,35 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby
 
-from rulekeep.grammar.answers import Question, answers_in, is_assent, question_in, request_of
+from rulekeep.grammar.answers import Reply, is_assent, request_of
 from rulekeep.grammar.changes import amendment_of
 from rulekeep.grammar.content import facts_in
 from rulekeep.grammar.context import Context
 from rulekeep.grammar.drafts import Sketch
-from rulekeep.grammar.lexicon import language_of
+from rulekeep.grammar.questions import Question, question_in
 from rulekeep.grammar.permissions import condition_of, permit_of, permits
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of
 from rulekeep.grammar.tiers import uncompiled
 from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import has
-from rulekeep.rules.directives import Answer, Directive, GoAhead, Permit, Reading, Reference, Request, State
+from rulekeep.grammar.words import GLUE, has
+from rulekeep.rules.directives import (
+    Answer,
+    Directive,
+    GoAhead,
+    Permit,
+    Reading,
+    Reference,
+    Request,
+    State,
+    TaskEnd,
+)
 from rulekeep.rules.policies import Gate, Halt
 
 __all__ = ["read"]
@@ -29,9 +41,11 @@ _MOST_CHARACTERS = 12_000
 
 def read(text: str, context: Context) -> Reading:
     """What the turn says about rules, in the order said. It never sees the rules in force."""
-    sentences = _ends(segment(text))
-    language = language_of(" ".join(sentence.text for sentence in sentences[:20]))
-    return Reading(tuple(_Turn(utterances(sentences, language), context, language).directives()), language)
+    clauses = utterances(_ends(segment(text)))
+    languages = Counter(said.language for said in clauses for _ in said.words)
+    return Reading(
+        tuple(_Turn(clauses, context).directives()), max(languages, key=languages.__getitem__, default="en")
+    )
 
 
 def _ends(sentences: list[Sentence]) -> list[Sentence]:
@@ -47,7 +61,6 @@ class _Turn:
 
     clauses: list[Utterance]
     context: Context
-    language: str
     facts: dict[str, str] = field(default_factory=dict)
     sketches: list[Sketch] = field(default_factory=list)
     changes: dict[Utterance, Directive] = field(default_factory=dict)
@@ -57,7 +70,7 @@ class _Turn:
         told = [fact for said in self.clauses for fact in facts_in(said)]
         self.facts = {**self.context.facts, **{fact.name: fact.value for fact in told}}
         for said in self.clauses:
-            if said.core and not is_assent(said):
+            if said.phrases and not (is_assent(said) or _only_ends_task(said)):
                 self._interpret(said)
         self._fold_permissions()
         self._keep_uncompiled()
@@ -67,7 +80,8 @@ class _Turn:
         placed: list[tuple[Utterance, Directive]] = [*self.changes.items(), *self.requests.items()]
         placed += [(sketch.said, sketch.state(self.context.now, asks=asks)) for sketch in self.sketches]
         placed.sort(key=lambda pair: pair[0].clause.start)
-        return [*told, *answers, *(directive for _, directive in placed)]
+        ended = any(has(said.idioms, "TASK_END") and not said.questions for said in self.clauses)
+        return [*told, *[TaskEnd()] * ended, *answers, *(directive for _, directive in placed)]
 
     def _interpret(self, said: Utterance) -> None:
         now = self.context.now
@@ -125,7 +139,10 @@ class _Turn:
             free = [
                 said
                 for said in sentence
-                if said not in taken and said not in self.lifting and not is_assent(said)
+                if said not in taken
+                and said not in self.lifting
+                and not is_assent(said)
+                and not _only_ends_task(said)
             ]
             if self.lifting and (
                 self.lifting.intersection(sentence) or any(has(said.words, "STILL") for said in sentence)
@@ -133,7 +150,9 @@ class _Turn:
                 continue
             if self._follows_up(sentence, free):
                 continue
-            found = list(uncompiled(sentence, free))
+            found = list(
+                uncompiled(sentence, free, beside_policy=any(sketch.policies for sketch in self.sketches))
+            )
             self.sketches += [sketch for sketch in found if sketch.rank is None]
             self._attach(sentence)
             kept = {said for sketch in self.sketches for said in sketch.clauses}
@@ -188,11 +207,11 @@ class _Turn:
                 elif isinstance(sketch.policies[0], Gate) and sketch.policies[0].kind != "action_approval":
                     self.requests[said] = replace(request, actions=())
 
-    def _answers(self) -> list[Directive]:
-        answering = any(has(said.words, "YES", "NAY", "GO", "PRONOUN") for said in self.clauses)
-        question = question_in(self.context.agent_said, self.language) if answering else Question()
+    def _answers(self) -> Sequence[Directive]:
+        answering = any(has(said.idioms, "YES", "NAY", "GO", "PRONOUN", "ONLY") for said in self.clauses)
+        question = question_in(self.context.agent_said) if answering else Question()
         stating = [sketch for sketch in self.sketches if sketch.rank is None]
-        found = answers_in(self.clauses, self.requests, question, alone=not (stating or self.changes))
+        found = Reply(self.clauses, self.requests, question, alone=not (stating or self.changes)).directives()
         if any(isinstance(one, Answer) for one in found) and (offered := self._offered_rule(question)):
             accepted = any(isinstance(one, Answer) and one.yes for one in found)
             return [offered] if accepted else []
@@ -222,3 +241,7 @@ def _is_alternative(said: Utterance) -> bool:
         and "AND" not in joint
         and said.score.rule > said.score.task
     )
+
+
+def _only_ends_task(said: Utterance) -> bool:
+    return all(word.among(("TASK_END", *GLUE)) for word in said.idioms)

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 
 from rulekeep.grammar.actions import Deed
 from rulekeep.grammar.content import forbidden_content, required_content
-from rulekeep.grammar.formats import format_policies
+from rulekeep.grammar.formats import format_policies, is_general
+from rulekeep.grammar.frames import Frame
 from rulekeep.grammar.gates import allow_list, approvals, denials, exceptions, limits, prerequisites, preferred_program  # fmt: skip
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
@@ -15,7 +16,7 @@ from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, first, has, impli
 from rulekeep.rules.policies import Action, ContentDeny, Halt, Policy, deny
 
 _ALL_WORK = (Action(effect="change"), Action(effect="file.write"))
-_PLAUSIBLE = 0.15
+_PLAUSIBLE, _PLAUSIBLE_PASSIVE = 0.1, 0.5
 """How much the scorer must believe in a rule for a clause that could also be a report to count as one."""
 
 
@@ -38,7 +39,11 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     kind = said.frame.kind
     if has(said.words, "PLANNING") and not has(said.core, "DONT", "NOT", "IF"):
         return Statement([deny(_ALL_WORK[0])], hold=True)
-    if kind not in ("permit", "waiver", "release") or has(said.core, "ONLY", "BOUND"):
+    if (
+        kind not in ("permit", "release", "waiver")
+        or has(said.core, "ONLY", "BOUND")
+        or has(said.core[:1], "DONT", "STOP")
+    ):
         if found := _on_replies(said) if not has(said.words, "EVERYWHERE") else []:
             return Statement(found)
     if kind in ("ban", "refusal", "custom"):
@@ -52,7 +57,7 @@ def acted(said: Utterance) -> list[Word]:
     """The words that name what a frame is about, with the verb that a phrase like "off limits" implies."""
     frame = said.frame
     slots = (*frame["deed"], *frame["doing"], *frame["done"], *frame["act"])
-    words = sorted(slots, key=lambda word: word.start)
+    words = sorted((*slots, *_after_tail(frame)), key=lambda word: word.start)
     verdict = next((word["BANNED"] or word["HANDS_OFF"] for word in frame["verdict"]), "")
     if verdict in ("change", "access"):
         return [
@@ -65,33 +70,59 @@ def acted(said: Utterance) -> list[Word]:
     )
 
 
+def _after_tail(frame: Frame) -> list[Word]:
+    """German closes a clause with its verb, after any tail: "ohne Rückfrage *committen*"."""
+    consent, exception = frame["consent"], frame["exception"]
+    if has(consent[1:2], "CONSENT") and "infinitive" in consent[-1].forms:
+        return consent[2:]
+    return [word for word in exception[-1:] if "infinitive" in word.forms]
+
+
 def _is_verb(words: Words) -> bool:
     return bool(words) and "VERB" in words[0]
 
 
 def _is_plausible(said: Utterance) -> bool:
-    return said.standing or said.score.rule + said.score.hold >= _PLAUSIBLE
+    """ "No emails are sent" could be a rule or a bug report. A modal verb or the scorer must settle it."""
+    if said.standing or has(said.core, "MUST", "MAY"):
+        return True
+    return said.score.rule + said.score.hold >= (_PLAUSIBLE_PASSIVE if said.frame["done"] else _PLAUSIBLE)
 
 
 def _on_replies(said: Utterance) -> list[Policy]:
     """Formats. A clause that is no imperative must be marked as a rule, or it may describe the last reply."""
-    standing = said.standing or said.score.rule >= REMINDER
-    describes = said.frame.kind in ("", "statement") and not has(said.core, "MUST", "INCLUDE", "BOUND", "SAY")
+    before = said.previous
+    continues = (
+        is_general(before.core) or has(before.core, "FORMAT")
+        if before
+        else has(said.core, "BOUND") and said.frame.kind == "fragment"
+    )
+    standing = said.standing or said.score.rule >= REMINDER or continues
+    describes = said.frame.kind in ("", "statement") and not has(
+        said.core, "MUST", "INCLUDE", "BOUND", "SAY", "HANDS_OFF"
+    )
     if describes or (
         has(said.core[:1], "YOU") and not has(said.core, "MUST", "DONT", "MAY") and not standing
     ):
         return []
-    if said.sentence.text[said.clause.end - said.sentence.start :].startswith(":") and not said.standing:
+    if said.sentence.text[said.clause.end - said.sentence.start :].startswith(":") and not (
+        said.standing or "LABEL" in said.words[-1]
+    ):
         return []
     found = format_policies(said.core, standing=standing)
-    return found or (required_content(said.core) if standing or has(said.core, "EVERY") else [])
+    return found or (required_content(said.core) if standing or has(said.core, "EVERY", "MUST") else [])
 
 
 def _ban(said: Utterance, facts: Mapping[str, str]) -> Statement:
     frame, words = said.frame, acted(said)
     asks = bool(frame["consent"])
-    content = forbidden_content(said, without(said.core, ("DONT",)), facts, ask=asks)
-    deed = said.deed(words)
+    content = forbidden_content(
+        said,
+        [*without(said.core, ("DONT",)), *filter(lambda word: "EVERYWHERE" in word, said.words)],
+        facts,
+        ask=asks,
+    )
+    deed = said.deed(words) if without(words, (*GLUE, "LIGHT")) else _complained_of(said) or said.deed(words)
     if frame["verdict"] and not deed and has(words, *TARGETS):
         deed = said.deed([implied("VERB", "access"), *words]) or said.deed(words[1:])
     if content and not frame["when"] and not frame["opening"]:
@@ -178,10 +209,12 @@ def _hold(actions: Sequence[Action], unless: Sequence[Action] = ()) -> Statement
 def _approval(said: Utterance, facts: Mapping[str, str]) -> Statement:
     frame, words = said.frame, acted(said)
     asking = frame["asking"]
-    gating = has(said.core, "BEFORE", "FIRST", "NEEDS", "MUST", "ONLY", "IF")
+    gating = has(said.core, "BEFORE", "FIRST", "NEEDS", "MUST", "ONLY", "IF", "EVERY")
     if "tell" in meanings(asking, "ASK") and not has(said.core, "BEFORE", "FIRST"):
         return Statement()
     if "show" in meanings(asking, "ASK") and not has(said.core, "BEFORE", "FIRST"):
+        return Statement()
+    if has(asking, "I_SAY") and not words:
         return Statement()
     if not gating and not (words and (said.standing or "PREPOSITION" in words[0])):
         return _approval_of_previous(said) if not words else Statement()
@@ -219,7 +252,7 @@ def _order(said: Utterance) -> Statement:
     replying = has(words, "SAY", "REPLY") and not without(
         words, (*GLUE, "SAY", "REPLY", "EVERY", "ME", "FORMAT")
     )
-    deed = Deed() if replying else said.deed(words)
+    deed = Deed() if replying else said.deed(words, about=frame["need"])
     return Statement(prerequisites(said, frame["need"], deed.actions) if replying or deed else [])
 
 
@@ -227,22 +260,54 @@ def _only(said: Utterance) -> Statement:
     words = acted(said)
     if said.frame["rest"] or said.frame["when"] or not _is_plausible(said):
         return Statement()
-    verb = said.frame["deed"][:1]
+    verb = said.frame["deed"][:1] or [
+        implied("VERB", name) for name in meanings(said.core, "ONLY") if name != "any"
+    ]
     deed = said.deed([*verb, *(word for word in words if word not in verb)])
+    if (
+        deed
+        and "project" in meanings(words, "THING")
+        and not deed.actions[0].where
+        and deed.actions[0].effect.startswith("file.")
+    ):
+        return Statement(denials([Action.of(action.effect, kind="outside") for action in deed.actions]))
     if deed.count is not None and (capped := limits(replace(deed, comparison="<="), said.words)):
         return Statement(capped)
     return Statement(preferred_program(said, words) or (allow_list(deed) if deed.sure else []))
 
 
 def _reserved(said: Utterance) -> Statement:
-    deed = said.deed(acted(said)) if _is_plausible(said) and not said.frame["rest"] else Deed()
+    words = acted(said)
+    deed = (
+        said.deed(words)
+        if _is_plausible(said) and not said.frame["rest"] and not has(words, "PRONOUN")
+        else Deed()
+    )
     if not deed.sure or any(action in _ALL_WORK or action.effect == "file.read" for action in deed.actions):
         return Statement()
     return Statement(denials(deed.actions), antecedent=deed.antecedent)
 
 
 def _halt(said: Utterance) -> Statement:
-    return Statement([Halt()] if not said.frame.slots else [], hold=True)
+    """After "you keep pushing", "stop" forbids that and nothing else. Nor does "..., then stop" halt."""
+    if said.previous and has(said.previous.core, "KEEPS"):
+        deed = _complained_of(said)
+        return Statement(denials(deed.actions), deed.sure, antecedent=deed.antecedent)
+    later = (
+        said.clause.joint is not None
+        and said.clause.joint.among(("AND", "JOINT"))
+        and not said.opens_sentence
+    )
+    return Statement([] if said.frame.slots or later else [Halt()], hold=True)
+
+
+def _complained_of(said: Utterance) -> Deed:
+    """What "never do that again" refers to: "you pushed to main"."""
+    for other in list(said.earlier())[:2]:
+        subject = first(other.core, "KEEPS") or first(other.core, "YOU")
+        if subject and (deed := other.deed(other.core[other.core.index(subject) + 1 :])):
+            return replace(deed, antecedent=subject)
+    return Deed()
 
 
 def _pause(said: Utterance) -> Statement:
@@ -257,6 +322,8 @@ def _duty(said: Utterance) -> Statement:
     frame, words = said.frame, acted(said)
     if frame["rest"] or frame["when"] or frame["opening"]:
         return Statement()
+    if has(said.core[:1], "I") and words and words[0].commands and said.score.rule >= REMINDER:
+        return _reserved(said)
     if has(said.core, "BOUND") and (capped := limits(said.deed(words), said.words, allowed=True)):
         return Statement(capped)
     if has(words, "COMMAND") and (said.standing or frame["rejected"] or said.score.rule >= REMINDER):

@@ -26,12 +26,17 @@ _FOLLOWS_PARTICLE = (
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 
-def tag(sentence: str, offset: int, lexicon: Lexicon) -> list[Word]:
-    """The words of a sentence that starts at `offset` in its turn."""
-    tokens = [spelt for token in tokenise(sentence, offset) for spelt in _spelt(token, lexicon)]
-    phrases = _phrases(list(_with_commands(tokens, lexicon)), lexicon)
-    words = [replace(word, text=sentence[word.start - offset : word.end - offset]) for word in phrases]
-    return list(_with_amounts(_with_whole_names(words, sentence, offset)))
+def tag(sentence: str, offset: int, lexicon: Lexicon) -> tuple[list[Word], list[Word]]:
+    """The words of a sentence that starts at `offset` in its turn: read plainly, and read for idioms."""
+    spelt = [one for token in tokenise(sentence, offset) for one in _spelt(token, lexicon)]
+    tokens = list(_with_commands(spelt, lexicon))
+
+    def words(root: Node) -> list[Word]:
+        phrases = _phrases(list(tokens), root, lexicon)
+        found = [replace(word, text=sentence[word.start - offset : word.end - offset]) for word in phrases]
+        return list(_with_amounts(_with_whole_names(found, sentence, offset)))
+
+    return words(lexicon.plain), words(lexicon.idiomatic)
 
 
 def _spelt(token: Token, lexicon: Lexicon) -> Iterator[Token]:
@@ -54,7 +59,7 @@ def _quoted_senses(quoted: str, token: Token, lexicon: Lexicon) -> dict[str, str
 
 
 def _senses(key: str, lexicon: Lexicon) -> dict[str, str]:
-    node = lexicon.root.following.get(key)
+    node = lexicon.plain.following.get(key)
     return node.senses if node else {}
 
 
@@ -62,7 +67,7 @@ def _with_commands(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
     """Join a program with the subcommands and flags that follow it."""
     at = 0
     while at < len(tokens):
-        node, stop = _longest(tokens, at, lexicon.root, lexicon)
+        node, stop = _longest(tokens, at, lexicon.plain, lexicon)
         if node is None or "PROGRAM" not in node.senses:
             yield from tokens[at : max(stop, at + 1)]
             at = max(stop, at + 1)
@@ -112,13 +117,13 @@ def _walk(tokens: list[Token], at: int, node: Node, lexicon: Lexicon) -> Iterato
             return
 
 
-def _phrases(tokens: list[Token], lexicon: Lexicon) -> Iterator[Word]:
+def _phrases(tokens: list[Token], root: Node, lexicon: Lexicon) -> Iterator[Word]:
     at = 0
     while at < len(tokens):
         token = tokens[at]
-        node, stop = _longest(tokens, at, lexicon.root, lexicon)
+        node, stop = _longest(tokens, at, root, lexicon)
         end = tokens[max(stop - 1, at)].end
-        if split := _split_phrase(tokens, at, stop, lexicon):
+        if split := _split_phrase(tokens, at, stop, root, lexicon):
             node, stop, far_part = split
             end = tokens[far_part][-1].end
             del tokens[far_part]
@@ -126,20 +131,23 @@ def _phrases(tokens: list[Token], lexicon: Lexicon) -> Iterator[Word]:
             yield Word(token.text, token.start, token.end, token.senses)
         else:
             literal = token.senses if stop == at + 1 else {}
+            if "PROGRAM" in node.senses:
+                literal = {"COMMAND": token.key}
             yield Word(token.text, token.start, end, node.senses | literal, node.forms)
         at = max(stop, at + 1)
 
 
 def _split_phrase(
-    tokens: list[Token], at: int, least: int, lexicon: Lexicon
+    tokens: list[Token], at: int, least: int, root: Node, lexicon: Lexicon
 ) -> tuple[Node, int, slice] | None:
     """A phrase in two parts, as in "leave it alone" and "fass das nicht an".
 
     Returns the phrase, where its first part stops, and where the second lies.
     """
-    for node, stop in reversed(list(_walk(tokens, at, lexicon.root, lexicon))):
-        for gap in GAPS if stop >= least else ():
-            if gap in node.following and (far := _far_part(tokens, stop, node.following[gap], gap, lexicon)):
+    for node, stop in reversed(list(_walk(tokens, at, root, lexicon))):
+        for gap in filter(node.following.__contains__, GAPS):
+            far = _far_part(tokens, stop, node.following[gap], gap, lexicon)
+            if far and stop + far[1].stop - far[1].start > least:
                 return far[0], stop, far[1]
     return None
 

@@ -30,17 +30,35 @@ _WITH_FRAME = 0.5
 _HOLD = 0.6
 
 
-def uncompiled(sentence: Sequence[Utterance], free: Sequence[Utterance]) -> Iterator[Sketch]:
+def uncompiled(
+    sentence: Sequence[Utterance], free: Sequence[Utterance], *, beside_policy: bool
+) -> Iterator[Sketch]:
     """Reminders and remarks from the `free` clauses of one sentence: those that no directive accounts for."""
+    if all(len(said.core) < 2 and said.words[0].senses for said in free):
+        return
     ruling = [said for said in free if _states_rule(said, _own_score(said, sentence))]
     for said in ruling:
         yield Sketch.of(said, Statement(hold=_holds(said, said.score)))
-    if ruling or not free:
+    if (
+        ruling
+        or not free
+        or any(
+            said.questions and not said.standing or has(said.idioms, "UNREAL") and "I" in said.words[0]
+            for said in free[-1:]
+        )
+        and free[0].score.rule < REMINDER
+    ):
         return
     whole = len(free) == len(sentence)
     scored = free[0].score if whole else _score_of(free)
     belief = scored.rule + (scored.hold if scored.hold >= _HOLD else 0)
-    certain = belief >= REMINDER and whole and not all(said.questions and not said.standing for said in free)
+    explains = beside_policy and not any(said.frame.kind in _ADDRESSED or said.standing for said in free)
+    certain = (
+        belief >= REMINDER
+        and whole
+        and not explains
+        and not any(said.questions or has(said.core, "RULE") for said in free if not said.standing)
+    )
     if certain or belief >= REMARK:
         statement = Statement(hold=scored.hold >= _HOLD)
         yield Sketch(free[0], statement, [], list(free), rank=None if certain else belief, compiler="scorer")

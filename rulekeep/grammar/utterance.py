@@ -9,7 +9,7 @@ from functools import cached_property
 from rulekeep.grammar.actions import Deed, compose
 from rulekeep.grammar.clauses import Clause, split_clauses
 from rulekeep.grammar.frames import Frame, parse
-from rulekeep.grammar.lexicon import language_of, lexicon_of
+from rulekeep.grammar.lexicon import lexicon_of, likely_languages
 from rulekeep.grammar.scopes import with_periods
 from rulekeep.grammar.scorer import Score, score
 from rulekeep.grammar.segment import Sentence
@@ -19,6 +19,7 @@ from rulekeep.grammar.words import MARKS, Word, Words, has
 _LONGEST_SENTENCE = 1500
 _REACH_OF_PRONOUNS = 4
 """How many clauses back "it" can point."""
+_MUCH = 0.3
 _LEADING_CUES = ("DONT", "BEFORE", "HANDS_OFF", "BANNED", "WITHOUT")
 
 
@@ -29,6 +30,8 @@ class Utterance:
     score: Score
     """The scorer's view of the whole sentence."""
     language: str
+    idioms: list[Word]
+    """The clause read for the fixed phrases of answers and amendments: "go ahead", "take back"."""
     previous: Utterance | None = None
     lead: Words = ()
     """The words that introduce the list or sentence that the clause is in."""
@@ -45,6 +48,11 @@ class Utterance:
         if governs and self.opens_sentence and len(lead) <= 8 and not has(core[:1], "DONT", "NO", "ASK"):
             return [word for word in lead if word.senses and "FOLLOWING" not in word] + core
         return core
+
+    @cached_property
+    def phrases(self) -> list[Word]:
+        """What `core` is to the plain words, for the idioms."""
+        return Clause(self.idioms).core
 
     @cached_property
     def frame(self) -> Frame:
@@ -67,7 +75,7 @@ class Utterance:
     @property
     def standing(self) -> bool:
         """Whether the user says in so many words that this holds beyond the present request."""
-        never = any(word["DONT"] == "never" for word in self.core[:3])
+        never = any(word["DONT"] == "never" for word in (self.core if self.frame["done"] else self.core[:3]))
         return never or has(self.marks, "STANDING", "PERIOD", "REACH") or has(self.lead, "RULE")
 
     @property
@@ -79,7 +87,7 @@ class Utterance:
         asked = self.sentence.text.rstrip("! ").endswith("?") and (
             last or not has(self.core[:1], "DONT", "VERB")
         )
-        return asked or has(self.core[:1], "WH")
+        return asked or has(self.phrases[:1], "WH")
 
     @property
     def text(self) -> str:
@@ -97,20 +105,39 @@ class Utterance:
             yield utterance
             utterance = utterance.previous
 
-    def deed(self, words: Words, *, loosely: bool = False) -> Deed:
-        return compose(words, [other.core for other in self.earlier() if other.core], loosely=loosely)
+    def deed(self, words: Words, *, about: Words = (), loosely: bool = False) -> Deed:
+        """What the words describe. A pronoun among them points to `about`, or else to an earlier clause."""
+        earlier = [about, *(other.core for other in self.earlier())]
+        return compose(words, list(filter(None, earlier)), loosely=loosely)
 
 
-def utterances(sentences: Sequence[Sentence], language: str) -> list[Utterance]:
-    """The clauses of a turn, in order. `language` is for sentences too short to show their own."""
+def utterances(sentences: Sequence[Sentence]) -> list[Utterance]:
+    """The clauses of a turn, in order."""
     found: list[Utterance] = []
+    default = likely_languages(" ".join(sentence.text for sentence in sentences[:20]))[0]
     for sentence, scored in zip(sentences, score(sentences), strict=True):
-        own = language_of(sentence.text, language)
-        lead = _words(sentence.lead, 0, own)
-        for clause in split_clauses(_words(sentence.text, sentence.start, own)):
-            found.append(Utterance(clause, sentence, scored, own, found[-1] if found else None, lead))
+        language, words, idioms = _tagged(sentence, default)
+        lead = _words(sentence.lead, 0, language)[0]
+        for clause in split_clauses(words):
+            own = [word for word in idioms if clause.start <= word.start < clause.end]
+            found.append(
+                Utterance(clause, sentence, scored, language, own, found[-1] if found else None, lead)
+            )
     return found
 
 
-def _words(text: str, start: int, language: str) -> list[Word]:
-    return with_periods(tag(text[:_LONGEST_SENTENCE], start, lexicon_of(language)))
+def _tagged(sentence: Sentence, default: str) -> tuple[str, list[Word], list[Word]]:
+    """The sentence in the language that knows most of it. Another is loaded only if much is unknown."""
+    readings: list[tuple[float, str, list[Word], list[Word]]] = []
+    for language in likely_languages(sentence.text, default):
+        words, idioms = _words(sentence.text, sentence.start, language)
+        unknown = sum(len(word.text) for word in idioms if not word.senses) / len(sentence.text)
+        readings.append((unknown, language, words, idioms))
+        if unknown < _MUCH:
+            break
+    return min(readings, key=lambda reading: reading[0])[1:]
+
+
+def _words(text: str, start: int, language: str) -> tuple[list[Word], list[Word]]:
+    words, idioms = tag(text[:_LONGEST_SENTENCE], start, lexicon_of(language))
+    return with_periods(words), with_periods(idioms)

@@ -18,6 +18,8 @@ _TRAITS = ("like", "where", "names", "inside", "light", "generic")
 
 EVERYDAY: frozenset[str] = frozenset(_TABLES["everyday"])
 COMMANDS: Mapping[str, str] = _TABLES["commands"]
+CHANGING: Mapping[str, str] = _TABLES["changing"]
+BRANCHES: Mapping[str, list[str]] = _TABLES["branches"]
 WRAPPERS: Mapping[str, list[str]] = _TABLES["wrappers"]
 RIVALS: Mapping[str, list[str]] = {
     program: [other for other in group if other != program]
@@ -34,6 +36,7 @@ class Verb:
     blanket: str = ""
     request: str = ""
     transitive: bool = False
+    named: bool = False
     like: list[str] = field(default_factory=list)
 
 

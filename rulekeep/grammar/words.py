@@ -31,17 +31,18 @@ class Word:
     @property
     def commands(self) -> bool:
         """Whether it could be an imperative."""
-        return "VERB" in self and "base" in self.forms
+        return self.among(VERBS) and "base" in self.forms
 
 
 Words = Sequence[Word]
 
+VERBS = frozenset({"VERB", "LIGHT", "INCLUDE", "SAY", "POSITION"})
 TARGETS = frozenset({"PATH", "HOST", "ADDRESS", "CHANNEL", "COMMAND", "FLAG", "IDENTIFIER"})
 """Literals that say exactly what a rule is about."""
 LITERALS = TARGETS | {"QUOTE", "AMOUNT", "NUMBER", "SYMBOL", "SECRET", "PHONE", "LABEL"}
 MARKS = frozenset({"STANDING", "ONCE", "YET", "PERIOD", "REACH", "AGAIN", "NOW", "STILL", "ALSO", "REVISED"})
 """Say when and for how long, wherever in the clause they stand."""
-IDLE = MARKS | {"FILLER"}
+IDLE = MARKS | {"FILLER", "EVERYWHERE"}
 """No grammar needs to see these."""
 GLUE = IDLE | {"DETERMINER", "PREPOSITION", "AND", "OR", "COMMA", "BREAK", "ANYTHING", "PRONOUN", "THEN"}
 """Hold a phrase together without naming anything."""

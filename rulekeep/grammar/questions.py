@@ -1,0 +1,52 @@
+"""What the agent last asked, which is what a yes or no is about."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+
+from rulekeep.grammar.clauses import Clause
+from rulekeep.grammar.segment import segment
+from rulekeep.grammar.utterance import Utterance, utterances
+from rulekeep.grammar.words import Word, first, has
+from rulekeep.rules.policies import Action
+
+_LAST_CHARACTERS = 1200
+_LAST_SENTENCES = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str = ""
+    words: list[Word] = field(default_factory=list)
+    actions: tuple[Action, ...] = ()
+    proposal: Utterance | None = None
+    """What follows "shall I", read as if the user had ordered it."""
+
+
+def question_in(agent_said: str) -> Question:
+    """The agent's last offer or question, if its message ends with one."""
+    clauses = utterances(segment(agent_said[-_LAST_CHARACTERS:])[-_LAST_SENTENCES:])
+    offers = [said for said in clauses if has(said.idioms, "OFFER")]
+    asked = [said for said in clauses if said.sentence.text.rstrip("*_ ").endswith("?")]
+    found = [said for said in offers if said in asked] or asked or offers
+    if not found:
+        return Question()
+    sentence = [said for said in clauses if said.sentence is found[-1].sentence]
+    idioms = [word for said in sentence for word in said.idioms]
+    offer = first(idioms, "OFFER")
+    proposal = _proposal(sentence, offer, idioms)
+    actions = proposal.deed(proposal.core, loosely=True).actions
+    return Question(proposal.sentence.text, idioms, actions, proposal if offer and proposal.core else None)
+
+
+def _proposal(sentence: list[Utterance], offer: Word | None, idioms: list[Word]) -> Utterance:
+    """The sentence as one clause, less "shall I" and "go ahead and", with the agent's "I" as "you"."""
+    framing = [word for word in idioms if word is offer or word["GO"] in ("ahead", "on") or "ANYWAY" in word]
+    words = [
+        replace(word, senses={"YOU": ""}) if "I" in word else word
+        for said in sentence
+        for word in (*filter(None, [said.clause.joint]), *said.words)
+        if not any(other.start <= word.start < other.end for other in framing)
+        and not (offer and word.text and word.start < offer.start and "STANDING" not in word)
+    ]
+    return replace(sentence[0], clause=Clause(words), idioms=[])

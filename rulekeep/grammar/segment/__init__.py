@@ -7,7 +7,7 @@ prompt for another bot) is set aside before anything reads the turn for rules.
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from rulekeep.grammar.segment.cues import cues
+from rulekeep.grammar.segment.cues import phrases
 from rulekeep.grammar.segment.passages import Span, shown_passages
 from rulekeep.grammar.segment.sentences import Line, own_lines, sentence_spans
 
@@ -53,7 +53,7 @@ def _sentences(text: str, lines: list[Line]) -> Iterator[Sentence]:
 def _introduction(text: str, last: Span) -> str:
     """The last sentence of a line if a list could follow from it, else ""."""
     words = text[last[0] : last[1]]
-    unfinished = words[-1] not in ".!?。！？" or cues().announces_list.search(words)
+    unfinished = words[-1] not in ".!?。！？" or phrases("announces_list").search(words)
     return words if unfinished else ""
 
 

@@ -3,26 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from rulekeep.grammar.segment.cues import cues
+from rulekeep.grammar.segment.cues import patterns
+from rulekeep.grammar.segment.machine import classified_lines
 from rulekeep.grammar.segment.pastes import Pastes
 
 Span = tuple[int, int]
 
-MARKER = re.compile(
-    r"(?:[-*+•◦▪‣–—·]|\(?\d{1,2}[.)]|\(?[a-z]\))[ \t]+(?:\[[ xX]\][ \t]+)?|[-•](?=[^\W\d_]{2})"
-)
-"""What starts a list item."""
-
 _OPENER = re.compile(
     r"(?P<fence>`{3,}|~{3,}|\"{3}|'{3})|(?<!`)<(?P<tag>[A-Za-z][\w-]{1,40})(?P<attributes>\s[^<>]{0,400})?>"
 )
-_LINE = re.compile(r"[^\r\n]+")
-_DIFF_START = re.compile(r"diff --git |@@ -\d|--- (?:a/|/dev/null)|\+\+\+ b/")
-_DIFF_LINE = re.compile(r"[-+ \\]|@@|index |diff |(?:new|deleted) file|rename |similarity ")
-_INDENTED = re.compile(r" {4}|\t")
-_INLINE_CODE = re.compile(r"`[^`]+`")
-_LINE_SAMPLE = 400
-"""Characters of a line that are enough to tell who wrote it."""
+_NAMED_PAIR = re.compile(r"(?: \w{1,3} | ?(?:\.\.\.|…) ?)</[\w-]+>$")
+_CLOSER_WITH_ID = re.compile(r"</[\w-]{1,40}\s[^<>]{1,400}>")
 
 
 def shown_passages(text: str) -> list[Span]:
@@ -50,18 +41,20 @@ def _delimited(text: str) -> Iterator[Span]:
     """Fenced blocks and host elements. One that opens a line and never closes runs to the end."""
     position = 0
     unclosed: set[str] = set()
+    closers = {closer[0]: closer.start() for closer in _CLOSER_WITH_ID.finditer(text)}
     while opener := _OPENER.search(text, position):
         position = opener.end()
         kind = opener["fence"] or opener["tag"]
-        if opener["tag"] and not cues().tags.fullmatch(kind):
+        if opener["tag"] and not patterns("tags").fullmatch(kind.lower()):
             continue
-        end = None if kind in unclosed else _block_end(text, opener)
+        end = None if kind in unclosed else _block_end(text, opener, closers)
         if end is None:
             unclosed.add(kind)
             if not _opens_block(text, opener):
                 continue
             end = len(text)
-        yield opener.start(), end
+        if not _is_mention(text[opener.end() : end]):
+            yield opener.start(), end
         position = end
 
 
@@ -71,14 +64,20 @@ def _opens_block(text: str, opener: re.Match[str]) -> bool:
     return not before or before[-1] in "\r\n:" or bool(opener["attributes"])
 
 
-def _block_end(text: str, opener: re.Match[str]) -> int | None:
+def _is_mention(rest: str) -> bool:
+    """Whether a pair of tags is only being named, as in "wrap it in <text> and </text>"."""
+    return bool(_NAMED_PAIR.match(rest))
+
+
+def _block_end(text: str, opener: re.Match[str], closers: dict[str, int]) -> int | None:
     if fence := opener["fence"]:
         return _fence_end(text, fence, opener.end())
     if opener[0].endswith("/>"):
         return opener.end()
     # A paste that holds a closing tag of its own must not end there, so the closer with the id wins.
-    if opener["attributes"] and (found := text.find(f"</{opener[0][1:]}", opener.end())) >= 0:
-        return found + len(opener[0]) + 1
+    closer = f"</{opener[0][1:]}"
+    if closers.get(closer, -1) >= opener.end():
+        return text.find(closer, opener.end()) + len(closer)
     depth = 1
     for tag in re.compile(rf"<(/?){opener['tag']}(?:\s[^<>]{{0,400}})?>").finditer(text, opener.end()):
         depth += -1 if tag[1] else 1
@@ -102,36 +101,11 @@ def _fence_end(text: str, fence: str, position: int) -> int | None:
 
 
 def _undelimited(text: str, position: int, limit: int) -> Iterator[Span]:
-    """Quoted lines, machine output and introduced pastes, between two delimited blocks."""
+    """Quoted lines, machine output and pastes, between two delimited blocks."""
     pastes = Pastes(text, limit)
-    in_diff = in_output = in_list = False
-    while match := _LINE.search(text, position, limit):
-        line = match[0][:_LINE_SAMPLE]
-        words = line.strip()
-        if text.count("\n", position, match.start()) > 1:
-            in_diff = in_output = False
-        position = match.end()
-        if not words:
-            continue
-        in_diff = bool(_DIFF_START.match(line) or (in_diff and _DIFF_LINE.match(line)))
-        indented = bool(_INDENTED.match(line))
-        in_list = not (in_output and indented) and bool(MARKER.match(words) or (in_list and indented))
-        code = indented and not in_list and (in_output or not _is_prose(words))
-        if not (in_diff or code or words[0] == ">") and (paste := pastes.starting_in(*match.span())):
-            in_output = _is_machine(text[match.start() : paste[0]][:_LINE_SAMPLE].strip())
-            yield (match.start() if in_output else paste[0]), paste[1]
+    for start, end, shown in classified_lines(text, position, limit):
+        if shown and end > position:
+            yield max(start, position), end
+        while not shown and (paste := pastes.starting_in(max(start, position), end)):
+            yield paste
             position = paste[1]
-        elif in_output := in_diff or code or words[0] == ">" or _is_machine(words):
-            yield match.span()
-
-
-def _is_prose(line: str) -> bool:
-    """Whether a line reads as a sentence, however it is indented or whatever it ends with."""
-    words = line.lower().split()
-    return bool(words) and line[0].isalpha() and sum(word in cues().small_words for word in words) >= 2
-
-
-def _is_machine(line: str) -> bool:
-    if cues().machine_start.match(line):
-        return True
-    return bool(cues().machine_inside.search(_INLINE_CODE.sub("", line))) and not _is_prose(line)

@@ -3,8 +3,9 @@
 import re
 from dataclasses import dataclass, replace
 
-from rulekeep.grammar.segment.cues import cues
-from rulekeep.grammar.segment.passages import MARKER, Span
+from rulekeep.grammar.segment.cues import phrases, word_set
+from rulekeep.grammar.segment.machine import MARKER
+from rulekeep.grammar.segment.passages import Span
 
 _LINE = re.compile(r"[^\r\n\u2028\u2029]+")
 _MARGIN = re.compile(r"[\s\ufeff\u200b]*")
@@ -15,13 +16,12 @@ _INITIALS = re.compile(r"(?:[^\W\d_]\.)+[^\W\d_]")
 _SPACED_INITIALS = re.compile(
     r"(?<![\w.])(?:z\. ?B|d\. ?h|u\. ?[aU]|i\. ?d\. ?R|o\. ?ä|z\. ?T|v\. ?a|p\. ?ej)\."
 )
-_DOT_ARGUMENT = re.compile(
-    r"(?:\b(?:add|cd|ls|build|install|checkout|restore|check|format|find|code|cp|rm)|\s-[\w-]*) $"
-)
+_NAME_INITIAL = re.compile(r"(?:\b(?:or|and|to|by|from|with|as|von|und|an)|\.) [A-Z]$")
+_NUMBERED = re.compile(r"(?<=\s)\(?(\d)[.)] +(?=[^\W\d])")
 _NEW_WORD = re.compile(r"[A-ZÄÖÜ][a-zäöüß']+ [a-zäöü]")
 _STOP_OR_QUOTE = re.compile(
-    rf"""`[^`]{{1,300}}` | (?<!\w)"[^"]{{1,300}}" | “[^“”]{{1,300}}” | „[^„“”"]{{1,300}}[“”"] | «[^«»]{{1,300}}»
-    | 「[^「」]{{1,300}}」 | (?<!\w)'(?:[^']|'(?=\w)){{1,200}}'(?!\w) | \([^()]{{1,120}}\)
+    rf"""`[^`]{{1,300}}` | (?<!\w)"[^"]{{1,300}}" | “[^“”]{{1,300}}” | „[^„“”"]{{1,300}}[“”"]
+    | «[^«»]{{1,300}}» | 「[^「」]{{1,300}}」 | (?<!\w)'(?:[^']++|(?<=\w)'(?=\w)){{1,8}}+'(?!\w) | \([^()]{{1,120}}\)
     | (?-x:{_SPACED_INITIALS.pattern}) | ://\S*[^\s.!?]
     | (?P<stop>[.!?…]++[)*_]*+ | [。！？]++)""",
     re.VERBOSE,
@@ -60,7 +60,26 @@ def own_lines(text: str, passages: list[Span]) -> list[Line]:
                 lines.append(line)
             previous_end, previous = match.end(), match[0].rstrip()
         position = end
-    return lines
+    return [item for line in lines for item in _numbered_items(text, line)]
+
+
+def _numbered_items(text: str, line: Line) -> list[Line]:
+    """A line such as "Two things: 1. this 2. that", as the lines of a list."""
+    numbers: list[re.Match[str]] = []
+    first = 2 if text.endswith(("1. ", "1) "), 0, line.start) else 1
+    for number in _NUMBERED.finditer(text, line.start, line.end):
+        if int(number[1]) == first + len(numbers):
+            numbers.append(number)
+    if first + len(numbers) <= 2:
+        return [line]
+    ends = [*(number.start() for number in numbers), line.end]
+    items = (
+        Line(
+            number.end(), end, line.indent, marked=True, heading=False, after_blank=False, after_passage=False
+        )
+        for number, end in zip(numbers, ends[1:], strict=True)
+    )
+    return [replace(line, end=ends[0]), *items]
 
 
 def _line(match: re.Match[str], *, after_blank: bool, after_passage: bool) -> Line:
@@ -77,7 +96,7 @@ def _continues(text: str, previous: str, line: Line) -> bool:
     """Whether a line carries on a sentence that the line above broke off."""
     if line.marked or line.heading or line.after_blank or not text[line.start].islower():
         return False
-    if previous.rsplit(maxsplit=1)[-1] in cues().dangling:
+    if previous.rsplit(maxsplit=1)[-1] in word_set("dangling"):
         return True
     # People who write in lower case also start their next thought on a new line, so this needs a capital.
     tidy = previous.lstrip("-*• \t")[:1].isupper() and text[line.start : line.end].rstrip().endswith(".")
@@ -110,7 +129,7 @@ def _ends_sentence(line: str, match: re.Match[str]) -> bool:
         return _lacks_space(before, after)
     capital = after.lstrip()[:1].isupper()
     if stop[0] in "!?":
-        return capital or not before.endswith(" ") or len(before.split()) > 1
+        return capital or not before.endswith(" ") or (stop[0] == "?" and not before.endswith(("the ", "a ")))
     if stop != ".":
         return capital or (stop[-1] in ")*_" and ".." not in stop)
     return _is_full_stop(before, after.lstrip())
@@ -119,20 +138,26 @@ def _ends_sentence(line: str, match: re.Match[str]) -> bool:
 def _lacks_space(before: str, after: str) -> bool:
     """Whether "x.Y" is two sentences run together rather than a name, path or member."""
     word = before.rpartition(" ")[2]
-    if not (word.isalpha() and len(word) > 1 and word.lower() not in cues().abbreviations):
+    if not (word.isalpha() and len(word) > 1 and word.lower() not in word_set("abbreviations")):
         return False
-    return bool(cues().starts_sentence.match(after) or (word.islower() and _NEW_WORD.match(after)))
+    if phrases("starts_sentence").match(after):
+        return True
+    # A member's name also follows a dot with a capital, so what follows must read as prose.
+    tidy = word.islower() and bool(_NEW_WORD.match(after))
+    return tidy and not word_set("small_words").isdisjoint(after.lower().split()[:3])
 
 
 def _is_full_stop(before: str, after: str) -> bool:
     if before.endswith(" "):
-        return not _DOT_ARGUMENT.search(before) or bool(_NEW_WORD.match(after))
+        return not phrases("before_dot_argument").search(before) or bool(_NEW_WORD.match(after))
+    if _NAME_INITIAL.search(before):
+        return False
     last = _WORD_BEFORE.search(before.rpartition(" ")[2])
     word = last[0].lower() if last else ""
-    if word in cues().abbreviations or _INITIALS.fullmatch(word):
+    if word in word_set("abbreviations") or _INITIALS.fullmatch(word):
         return False
-    if word in cues().final_abbreviations:
+    if word in word_set("final_abbreviations"):
         return after[:1].isupper()
     if word.isdigit() and len(word) <= 2:
-        return not cues().before_ordinal.search(before[: -len(word)])
+        return not phrases("before_ordinal").search(before[: -len(word)])
     return True

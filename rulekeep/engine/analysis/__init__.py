@@ -1,1 +1,5 @@
 """What a call would do, worked out without running it."""
+
+from rulekeep.engine.analysis.tools.calls import analyse
+
+__all__ = ["analyse"]

@@ -1,4 +1,4 @@
-"""The spellings of environments and recipients, and the value of an amount of money."""
+"""The spellings of environments, recipients and tables, and the value of an amount of money."""
 
 from __future__ import annotations
 
@@ -97,7 +97,13 @@ def amount(text: str) -> Decimal | None:
     marks = re.findall(r"[.,]", figure)
     grouped = len(last) == 3 and len(set(marks)) == 1 and groups[0] not in ("", "0") and len(groups[0]) <= 3
     number = "".join(groups) + ("" if not groups or (grouped and not magnitude) else ".") + last
-    return Decimal(number) * 10 ** int(exponent or _MAGNITUDES[magnitude.lower()])
+    return Decimal(number) * Decimal(10) ** int(exponent or _MAGNITUDES[magnitude.lower()])
+
+
+def table(name: str) -> tuple[str, ...]:
+    """The `table` fact: the name as given, without quotes, and without its schema."""
+    qualified = re.sub(r'["`\[\]]', "", name)
+    return _distinct([qualified, qualified.rpartition(".")[2]])
 
 
 def _distinct(spellings: Iterable[str]) -> tuple[str, ...]:

@@ -7,8 +7,10 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from rulekeep.engine.analysis import qualifiers
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.effects import Effect
 
@@ -49,6 +51,11 @@ def sql_effects(sql: str, *, dialect: str | None = None) -> list[Effect]:
     return effects or [Effect("db.read", text=sql)]
 
 
+def first_word(sql: str) -> str:
+    """The first word that is no comment, in lower case."""
+    return next((tokens[0].lower() for _, tokens in _statements(sql, None)), "")
+
+
 @cache
 def _lexer(backslash_escapes: bool) -> re.Pattern[str]:
     string = r"'(?:[^'\\]|\\.)*'?" if backslash_escapes else r"'[^']*'?"
@@ -75,8 +82,7 @@ def _statements(sql: str, dialect: str | None) -> Iterator[tuple[str, list[str]]
 
 
 def _on(name: str, table: str) -> Effect:
-    qualified = re.sub(r'["`\[\]]', "", table)
-    return Effect(name, {"table": tuple(dict.fromkeys([qualified, qualified.rpartition(".")[2]]))})
+    return Effect(name, {"table": qualifiers.table(table)})
 
 
 def _anywhere(name: str, *, certain: bool = True) -> Effect:
@@ -224,8 +230,7 @@ def _on_tables(name: str, tokens: Sequence[str]) -> Iterator[Effect]:
 
 
 def _drops_data(words: Sequence[str]) -> bool:
-    pairs = zip(words, words[1:], strict=False)
-    return any(word == "drop" and dropped not in _DATA["dataless"] for word, dropped in pairs)
+    return any(word == "drop" and dropped not in _DATA["dataless"] for word, dropped in pairwise(words))
 
 
 def _is_name(token: str) -> bool:

@@ -1,0 +1,138 @@
+"""A call's arguments, found by the role they play, whatever their names, types and depth."""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
+from enum import Enum
+from pathlib import PurePath
+from types import ModuleType
+from typing import NamedTuple
+
+from rulekeep.engine.analysis.words import singular, words_of
+from rulekeep.rules.data import load_toml
+
+_ROLES = {role: names.split() for role, names in load_toml(__package__, "arguments.toml").items()}
+_COLLECTIONS = (list, tuple, set, frozenset, deque)
+_LONGEST_KEY = 100
+_LARGEST_NUMBER = 10**100
+
+
+class Field(NamedTuple):
+    key: str
+    value: object
+    depth: int
+    order: int
+
+
+class Arguments:
+    """Objects are read through their stored attributes: no property runs and no iterator is used up."""
+
+    def __init__(self, values: Mapping[str, object]) -> None:
+        self._values = values
+        self._fields: defaultdict[str, list[Field]] = defaultdict(list)
+        for order, (key, value, depth) in enumerate(_descend([values])):
+            if key and value is not None:
+                self._fields[key].append(Field(key, value, depth, order))
+
+    @property
+    def names(self) -> set[str]:
+        """The names of all arguments, at any depth, spelt as in `arguments.toml`."""
+        return set(self._fields)
+
+    def fields(self, role: str, *, nested: bool = False) -> list[Field]:
+        """The outermost arguments in this role, or with `nested` all of them, in the call's order."""
+        found = [field for key in _ROLES[role] for field in self._fields.get(key, ())]
+        outermost = min((field.depth for field in found), default=0)
+        return sorted((f for f in found if nested or f.depth == outermost), key=lambda field: field.order)
+
+    def strings(self, role: str, *, nested: bool = False) -> list[str]:
+        return strings_in(field.value for field in self.fields(role, nested=nested))
+
+    def first(self, role: str) -> str:
+        """The value of the argument whose name fits the role best."""
+        fields = sorted(self.fields(role), key=lambda field: _ROLES[role].index(field.key))
+        return next(iter(strings_in(field.value for field in fields)), "")
+
+    def ids(self) -> list[str]:
+        """The values of outer arguments such as `event_id` or `messageIds`."""
+        keys = (key for key in self._values if isinstance(key, str))
+        return strings_in(self._values[k] for k in keys if words_of(k)[-1:] in (["id"], ["ids"], ["key"]))
+
+    def setting(self, key: str) -> str:
+        """An argument's value in lower case: `true`, `false` or some other word; "" if it is not given."""
+        value = self._fields[key][0].value if key in self._fields else ""
+        return str(value).lower() if isinstance(value, bool) else "".join(strings_in([value])[:1]).lower()
+
+    def is_on(self, role: str) -> bool:
+        return any(self.setting(key) == "true" for key in _ROLES[role])
+
+    def text(self, *, without: Iterable[str] = ()) -> str:
+        """Every value, one a line, but for what is being replaced and the roles in `without`."""
+        skipped = {key for role in ("replaced", *without) for key in _ROLES[role]}
+        return "\n".join(strings_in([self._values], skipped))
+
+
+def scalar(value: object) -> str | None:
+    """A plain value as text; None for a container, a truth value or an unknown object."""
+    if isinstance(value, Enum):
+        value = value.value
+    if isinstance(value, bytes | bytearray):
+        return value.decode(errors="replace")
+    if isinstance(value, bool) or (isinstance(value, int) and abs(value) > _LARGEST_NUMBER):
+        return None
+    return str(value) if isinstance(value, str | int | float | Decimal | PurePath) else None
+
+
+def strings_in(values: Iterable[object], skipped: Iterable[str] = ()) -> list[str]:
+    found = (scalar(value) for _, value, _ in _descend(list(values), frozenset(skipped)))
+    return [text for text in found if text]
+
+
+def items_of(value: object) -> list[object]:
+    """The members of a collection, or else the value alone."""
+    return list(value) if isinstance(value, _COLLECTIONS) else [value]
+
+
+def _descend(roots: list[object], skipped: frozenset[str] = frozenset()) -> Iterator[tuple[str, object, int]]:
+    """Every value with its key and depth, in order. Nothing is entered twice, so cycles end."""
+    pending = [("", root, 0) for root in reversed(roots)]
+    entered: dict[int, object] = {}
+    while pending:
+        key, value, depth = pending.pop()
+        if key in skipped:
+            continue
+        yield key, value, depth
+        if scalar(value) is None and id(value) not in entered:
+            entered[id(value)] = value
+            pending += reversed([(_key(name), member, depth + 1) for name, member in _members(value)])
+
+
+def _members(value: object) -> Iterable[tuple[object, object]]:
+    if isinstance(value, Mapping):
+        return value.items()
+    if isinstance(value, _COLLECTIONS):
+        names = getattr(type(value), "_fields", None)
+        return zip(names, value, strict=False) if names else ((None, member) for member in value)
+    if isinstance(value, ModuleType) or callable(value):
+        return ()
+    slots = getattr(type(value), "__slots__", ())
+    stored = {name: _stored(value, name) for name in slots if isinstance(name, str)}
+    attributes = _stored(value, "__dict__")
+    stored |= attributes if isinstance(attributes, dict) else {}
+    headers = stored.get("_headers")  # An `email.message.Message` keeps its fields so.
+    if isinstance(headers, list) and "_payload" in stored:
+        return [*headers, ("body", stored["_payload"])]
+    return ((name, member) for name, member in stored.items() if not str(name).startswith("_"))
+
+
+def _stored(value: object, name: str) -> object:
+    try:
+        return object.__getattribute__(value, name)
+    except AttributeError:
+        return None
+
+
+def _key(name: object) -> str:
+    return singular("".join(words_of(name[:_LONGEST_KEY]))) if isinstance(name, str) else ""

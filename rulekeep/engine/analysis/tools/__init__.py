@@ -1,0 +1,1 @@
+"""Host tools, MCP tools and plain functions, understood from their names and arguments."""

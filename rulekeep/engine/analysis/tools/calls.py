@@ -1,0 +1,160 @@
+"""From a call to its effects."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+from rulekeep.engine.analysis import qualifiers
+from rulekeep.engine.analysis.arguments import Arguments
+from rulekeep.engine.analysis.network import request_effects
+from rulekeep.engine.analysis.targets import targeted
+from rulekeep.engine.analysis.tools import files, programs
+from rulekeep.engine.analysis.tools.meaning import HOSTS, Meaning, is_set, meanings, named_facts
+from rulekeep.engine.analysis.tools.names import ToolName, clauses
+from rulekeep.engine.analysis.world import Call, World
+from rulekeep.rules.effects import Effect, includes
+
+_URL_IN_PROSE = re.compile(r"\b(?:https?://|www\.)[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]]", re.IGNORECASE)
+_METHODS = frozenset({"get", "head", "post", "put", "patch", "delete", "options"})
+
+
+def analyse(call: Call, world: World) -> list[Effect]:
+    """What the call would do: first the `tool` effect, then one effect for each target.
+
+    Nothing is run. Raises `UsageError` only if the user's own catalogue is broken.
+    """
+    outer = ToolName.parse(call.tool)
+    name, args = _unwrapped(outer, Arguments(call.args))
+    text = files.without_replaced(args.text())
+    if call.declared:
+        effects = _declared(call.declared, name, args, world)
+    elif effects := programs.patched(name, args, programs.moved(args, world)):
+        text = "\n".join(dict.fromkeys(line for e in effects for line in (e.facts["path"][0], e.text)))
+    elif (ran := programs.executed(name, args, world)) is not None:
+        effects = ran
+    else:
+        effects = _inferred(meanings(name, args, call.annotations), name, args, world)
+    spellings = tuple(dict.fromkeys(outer.spellings + name.spellings))
+    tool = Effect("tool", {"name": spellings}, text=text)
+    environment = _environment(name, args)
+    return [_placed(effect, spellings, environment) for effect in [tool, *effects]]
+
+
+def _unwrapped(name: ToolName, args: Arguments) -> tuple[ToolName, Arguments]:
+    """The call inside one such as Cline's `use_mcp_tool`."""
+    if name.joined not in HOSTS["wrappers"].split() or not args.first("tool"):
+        return name, args
+    inner = next((field.value for field in args.fields("wrapped")), {})
+    if isinstance(inner, str):
+        try:
+            inner = json.loads(inner)
+        except (ValueError, RecursionError):
+            inner = {"input": inner}
+    full = "__".join(filter(None, ["mcp", args.first("server"), args.first("tool")]))
+    return ToolName.parse(full), Arguments(inner if isinstance(inner, Mapping) else {"input": inner})
+
+
+def _declared(declared: tuple[str, ...], name: ToolName, args: Arguments, world: World) -> list[Effect]:
+    effects: list[Effect] = []
+    for effect in declared:
+        ran = programs.executed(name, args, world) if effect == "run" or effect.startswith("db.") else None
+        if ran and effect == "run":
+            effects += ran
+        elif ran and (tables := [replace(e, name=effect) for e in ran if "table" in e.facts]):
+            effects += tables
+        else:
+            effects += _effects(Meaning(effect, named_facts(name, args)), name, args, world)
+    return effects
+
+
+def _inferred(found: list[Meaning], name: ToolName, args: Arguments, world: World) -> list[Effect]:
+    effects = [effect for meaning in found for effect in _effects(meaning, name, args, world)]
+    if found and not any(meaning.effect.startswith("file.") for meaning in found):
+        effects += files.beside(found[0].effect, args, world)
+    for meaning in found:
+        if meaning.effect in ("calendar.create", "calendar.update") and not is_set(
+            HOSTS["invitations"]["silenced"], args
+        ):
+            invitations = targeted("message.send", args, {**meaning.facts, "medium": ("email",)})
+            effects += (sent for sent in invitations if "to" in sent.facts and args.fields("to", nested=True))
+        if meaning.effect.startswith("file.") and (name.hints & {"storage"} or _has_no_path(effects)):
+            remote = "other.read" if includes("harmless", _plain(meaning.effect)) else "other.change"
+            effects += targeted(remote, args, meaning.facts)
+    if not any(includes("net.request", effect.name) for effect in effects) and _uses_urls(found):
+        effects += (
+            effect
+            for url in args.strings("url")
+            if "://" in url
+            for effect in _request(url, "GET", "", world)
+        )
+    return effects
+
+
+def _plain(operation: str) -> str:
+    return {"file.search": "file.read", "file.glob": "file.list", "file.copy": "file.create"}.get(
+        operation, operation
+    )
+
+
+def _has_no_path(effects: list[Effect]) -> bool:
+    return any(effect.name.startswith("file.") and "path" not in effect.facts for effect in effects)
+
+
+def _uses_urls(found: list[Meaning]) -> bool:
+    """A tool that stores a link does not follow it; one that reads, or is not understood, may."""
+    return any(meaning.effect in ("unknown", "other.read", "file.read", "web.search") for meaning in found)
+
+
+def _effects(meaning: Meaning, name: ToolName, args: Arguments, world: World) -> list[Effect]:
+    if meaning.effect.startswith("file."):
+        effects = files.on_files(meaning.effect, args, world)
+    elif meaning.effect in ("net.request", "net.write", "net.delete"):
+        effects = _requests(meaning.effect, name, args, world)
+    elif meaning.effect == "unknown":
+        effects = [Effect("unknown", {"name": name.spellings}, text=args.text())]
+    else:
+        effects = targeted(meaning.effect, args, {**meaning.facts, "via": name.spellings})
+    return effects if meaning.certain else [replace(effect, certain=False) for effect in effects]
+
+
+def _requests(effect: str, name: ToolName, args: Arguments, world: World) -> list[Effect]:
+    verb = clauses(name.words)[0].verb
+    body = next((field.value for field in args.fields("body") if field.key != "param"), None)
+    implied = {"net.write": "post", "net.delete": "delete"}.get(effect, "get" if body is None else "post")
+    told = [args.first("method").lower(), verb.word, "post" if verb.word == "trigger" else ""]
+    method = next((method for method in told if method in _METHODS), implied).upper()
+    urls = args.strings("url") or _URL_IN_PROSE.findall(args.text())
+    sent = body if isinstance(body, str) else _as_json(body) or args.text(without=["url", "method", "text"])
+    found = [effect for url in urls for effect in _request(url, method, sent, world)]
+    return found if urls else [Effect(effect, unknown=frozenset({"host"}), text=args.text())]
+
+
+def _as_json(body: object) -> str:
+    try:
+        return "" if body is None else json.dumps(body, ensure_ascii=False)
+    except (TypeError, ValueError, RecursionError):
+        return ""
+
+
+def _request(url: str, method: str, body: str, world: World) -> list[Effect]:
+    if url.lower().startswith("file:"):
+        return files.on_files("file.read", Arguments({"path": url}), world)
+    return request_effects(url, method=method, body=body)
+
+
+def _environment(name: ToolName, args: Arguments) -> tuple[str, ...]:
+    flagged = ["production"] if "true" in (args.setting("prod"), args.setting("production")) else []
+    own_words = [word for word in name.words if word not in ("test", "stage", "local", "live")]
+    told = qualifiers.told_environment(name.server, *own_words, *args.strings("place"))
+    return qualifiers.environment(*args.strings("environment"), *flagged) or told
+
+
+def _placed(effect: Effect, via: tuple[str, ...], environment: tuple[str, ...]) -> Effect:
+    """The effect with the tool that causes it, and the environment that the call names."""
+    facts = {**effect.facts, "via": tuple(dict.fromkeys(via + effect.facts.get("via", ())))}
+    if environment and not facts.get("env") and not effect.name.startswith("file."):
+        facts["env"] = environment
+    return replace(effect, facts={fact: spelt for fact, spelt in facts.items() if spelt})

@@ -1,0 +1,130 @@
+"""Tools that are handed something to run: a command, a patch, SQL, or Python or JavaScript."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from rulekeep.engine.analysis.arguments import Arguments, items_of, strings_in
+from rulekeep.engine.analysis.inline import inline_effects
+from rulekeep.engine.analysis.locations import locate
+from rulekeep.engine.analysis.patch import patch_effects
+from rulekeep.engine.analysis.shell import shell_effects
+from rulekeep.engine.analysis.sql import first_word, sql_effects
+from rulekeep.engine.analysis.tools.meaning import HOSTS
+from rulekeep.engine.analysis.tools.names import ToolName, clauses
+from rulekeep.engine.analysis.words import words_of
+from rulekeep.engine.analysis.world import World
+from rulekeep.rules.effects import Effect, includes
+
+_SHELL_WORDS = frozenset(HOSTS["shell_words"].split())
+_SQL_WORDS = frozenset(HOSTS["sql_words"].split())
+_SQL_STARTS = frozenset(HOSTS["sql_starts"].split())
+_OWN_PROGRAMS = frozenset({"git", "gh", "kubectl", "helm", "docker", "terraform", "aws", "gcloud", "npm"})
+
+
+def patched(name: ToolName, args: Arguments, world: World) -> list[Effect]:
+    """The effects of a patch that the call applies."""
+    for field in args.fields("patch"):
+        for text in strings_in([field.value]):
+            enveloped = text.lstrip().startswith("*** Begin Patch") and field.key != "content"
+            if (enveloped or name.hints & {"patch", "diff"}) and (effects := patch_effects(text, world)):
+                return effects if not name.hints & _SHELL_WORDS else []
+    return []
+
+
+def executed(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
+    """The effects of what the call runs; None if it is not handed anything to run."""
+    for reader in (_sql, _code, _command):
+        if (effects := reader(name, args, world)) is not None:
+            return effects
+    return None
+
+
+def moved(args: Arguments, world: World) -> World:
+    """The world as seen from the folder that the call asks to be run in."""
+    folder = args.first("folder")
+    return replace(world, cwd=Path(locate(folder, world.cwd, world))) if folder else world
+
+
+def _named(table: Mapping[str, str], words: frozenset[str]) -> str | None:
+    return next((key for key, names in table.items() if words.intersection(names.split())), None)
+
+
+def _runs(name: ToolName) -> bool:
+    return any(
+        clause.verb.kind in ("run", "") or clause.verb.word == "start" for clause in clauses(name.words)
+    )
+
+
+def _sql(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
+    fields = args.fields("sql")
+    script = ";\n".join(strings_in(field.value for field in fields))
+    verb = clauses(name.words)[0].verb
+    if name.hints & {"explain", "validate", "format", "lint", "save", "generate"} or not script:
+        return None
+    declared = any("sql" in field.key for field in fields) or "sql" in name.hints
+    likely = name.hints & _SQL_WORDS or (_runs(name) and all(field.key != "command" for field in fields))
+    if not (declared or (likely and verb.word != "search" and first_word(script) in _SQL_STARTS)):
+        return None
+    effects = sql_effects(script, dialect=_named(HOSTS["sql_dialects"], name.hints))
+    effects += [Effect("db.migrate", text=script)] if "migration" in name.hints else []
+    host = {"host": (args.first("host"),)} if args.first("host") else {}
+    return [replace(effect, facts={**effect.facts, **host}) for effect in effects]
+
+
+def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
+    code = args.first("code")
+    hints = name.hints.union(words_of(args.first("shell")[:40]))
+    language = _named(HOSTS["languages"], hints)
+    if not (code and _runs(name)) or (not language and "code" not in args.names):
+        return None
+    if not language and hints & _SHELL_WORDS - {"exec"}:
+        return shell_effects(code, world)
+    in_node = language == "node" or "browser" in hints
+    effects = inline_effects(
+        code, "node" if in_node else "python", world, partial(shell_effects, world=world)
+    )
+    return [*effects, Effect("unknown", {"name": name.spellings})]
+
+
+def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
+    types = not args.fields("command") and (
+        "".join(words_of(name.full)) in HOSTS["typing"]["tools"].split()
+        or name.joined in HOSTS["typing"]["tools"].split()
+        or (name.joined == "process" and bool(args.fields("typed")))
+    )
+    fields = args.fields("typed" if types else "command")
+    is_shell = bool(name.hints & _SHELL_WORDS)
+    if not fields or not (types or is_shell or (_runs(name) and not args.fields("path"))):
+        return [] if types else None
+    world = moved(args, world)
+    powershell = _named(HOSTS["dialects"], name.hints.union(words_of(args.first("shell")[:40])))
+    effects: list[Effect] = []
+    for command in _commands(fields[0].value, name, args):
+        effects += shell_effects(command, world, dialect="powershell" if powershell else "bash")
+    if args.is_on("background") or name.hints >= {"process", "start"}:
+        effects.append(Effect("shell.background"))
+    if (host := args.first("host")) and not any(includes("net.login", effect.name) for effect in effects):
+        effects.append(Effect("net.login", {"host": (host.rpartition("@")[2],)}))
+    return effects
+
+
+def _commands(value: object, name: ToolName, args: Arguments) -> list[str | Sequence[str]]:
+    """A list is an argv, unless it starts with a whole command line."""
+    words = [item if isinstance(item, str) else " ".join(strings_in([item])) for item in items_of(value)]
+    if len(words) > 1 and " " not in words[0].strip():
+        return [words]
+    if len(words) == 1 and " " not in words[0] and (more := args.strings("command_arguments")):
+        words = [*words, *more]
+        return [[*_missing_program(words[0], name), *words]]
+    return ["\n".join(" ".join([*_missing_program(line, name), line]) for line in words)]
+
+
+def _missing_program(command: str, name: ToolName) -> list[str]:
+    """A tool named after a program, such as `kubectl`, may be given only its arguments."""
+    programs = sorted(_OWN_PROGRAMS.intersection(name.words))
+    wraps = programs and (len(name.words) == 1 or "exec" not in name.words)
+    return programs[:1] if wraps and command.split()[:1] != programs[:1] else []

@@ -109,14 +109,15 @@ def _matches(glob: str, world: World) -> dict[str, bool]:
     if not matches:
         return {location: True} | dict.fromkeys(walk.watched_matches(location, world), False)
     if len(matches) > MAX_GLOB_MATCHES:
-        watched = (match for match in matches[MAX_GLOB_MATCHES:] if _is_watched(match, world))
+        watched = (match for match in matches[MAX_GLOB_MATCHES:] if is_watched(match, world))
         leading = filter(exists, walk.watched_matches(location, world))
         matches = [*matches[:MAX_GLOB_MATCHES], location, *leading, *list(watched)[:MAX_GLOB_MATCHES]]
     return dict.fromkeys(matches, True)
 
 
-def _is_watched(path: str, world: World) -> bool:
-    spelt = spellings(posixpath.normpath(path), world)
+def is_watched(path: str, world: World) -> bool:
+    """Whether a rule in force names the path."""
+    spelt = spellings(locate(path, world.cwd, world), world)
     return any(path_matches(pattern, spelling) for pattern in world.watched for spelling in spelt)
 
 

@@ -51,9 +51,9 @@ def sql_effects(sql: str, *, dialect: str | None = None) -> list[Effect]:
     return effects or [Effect("db.read", text=sql)]
 
 
-def first_word(sql: str) -> str:
-    """The first word that is no comment, in lower case."""
-    return next((tokens[0].lower() for _, tokens in _statements(sql, None)), "")
+def looks_like_sql(text: str) -> bool:
+    """Whether the first word that is no comment starts a statement."""
+    return next((tokens[0].lower() for _, tokens in _statements(text, None)), "") in _DATA["starts"]
 
 
 @cache

@@ -12,7 +12,7 @@ from rulekeep.engine.analysis.inline import inline_effects
 from rulekeep.engine.analysis.locations import locate
 from rulekeep.engine.analysis.patch import patch_effects
 from rulekeep.engine.analysis.shell import shell_effects
-from rulekeep.engine.analysis.sql import first_word, sql_effects
+from rulekeep.engine.analysis.sql import looks_like_sql, sql_effects
 from rulekeep.engine.analysis.tools.meaning import HOSTS
 from rulekeep.engine.analysis.tools.names import ToolName, clauses
 from rulekeep.engine.analysis.words import words_of
@@ -21,7 +21,6 @@ from rulekeep.rules.effects import Effect, includes
 
 _SHELL_WORDS = frozenset(HOSTS["shell_words"].split())
 _SQL_WORDS = frozenset(HOSTS["sql_words"].split())
-_SQL_STARTS = frozenset(HOSTS["sql_starts"].split())
 _OWN_PROGRAMS = frozenset({"git", "gh", "kubectl", "helm", "docker", "terraform", "aws", "gcloud", "npm"})
 
 
@@ -67,7 +66,7 @@ def _sql(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
         return None
     declared = any("sql" in field.key for field in fields) or "sql" in name.hints
     likely = name.hints & _SQL_WORDS or (_runs(name) and all(field.key != "command" for field in fields))
-    if not (declared or (likely and verb.word != "search" and first_word(script) in _SQL_STARTS)):
+    if not (declared or (likely and verb.word != "search" and looks_like_sql(script))):
         return None
     effects = sql_effects(script, dialect=_named(HOSTS["sql_dialects"], name.hints))
     effects += [Effect("db.migrate", text=script)] if "migration" in name.hints else []

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 import re
-import string
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 from decimal import Decimal
 from functools import cache
 from typing import Any, TypeVar, get_args
 
-from lark import Lark, Token, Transformer, UnexpectedInput, UnexpectedToken, v_args
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 from lark.exceptions import VisitError
 from pydantic import ValidationError
 
 from rulekeep.errors import RuleSyntaxError, suggest
+from rulekeep.grammar.rule_mistakes import likely_mistake, lowered, syntax_error
 from rulekeep.rules import policies as p
-from rulekeep.rules.effects import EFFECTS, FACTS
+from rulekeep.rules.effects import EFFECTS, FACTS, facts_of
 from rulekeep.rules.printer import ESCAPES, SUBJECTS, print_policies
 from rulekeep.rules.rule import Draft, Moment, Scope, Span, category_of
 
@@ -24,7 +24,6 @@ T = TypeVar("T")
 Term = tuple[Token, tuple[str, ...] | p.Bound | None]
 
 _UNESCAPES = {escaped: plain for plain, escaped in ESCAPES.items()}
-_ASCII_LOWER = str.maketrans(string.ascii_uppercase, string.ascii_lowercase)
 _NAMED_SCOPES: dict[str, dict[str, str]] = {
     "session": {},
     "task": {"ends": "task"},
@@ -32,25 +31,14 @@ _NAMED_SCOPES: dict[str, dict[str, str]] = {
     "owner": {"reach": "owner"},
 }
 _TIME_UNITS = ("minutes", "hours", "days", "weeks")
-_TERMINALS = {
-    "WORD": ["a name"],
-    "STRING": ["text in quotes"],
-    "NUMBER": ["a number"],
-    "COMPARISON": ["a comparison"],
-    "REQUESTED": ['"unless requested"'],
-    "POSITION": ['"starts"', '"ends"', '"contains"'],
-    "WITH": ['"with"', '"without"'],
-    "FRESHNESS": [f'"{words}"' for words in get_args(p.Freshness)],
-    "CONTENT": [f'"{words}"' for words in get_args(p.ContentClass)],
-    "SEMICOLON": ['";"'],
-    "COMMA": ['","'],
-    "$END": ["the end of the rule"],
-    "<END-OF-FILE>": ["the end of the rule"],
-}
+_LIKE_A_TIME = re.compile(r"\d[\d\s:./T+-]*(?:Z|[ap]m)?", re.IGNORECASE)
 
 
-def parse_rule(text: str, now: Moment) -> Draft:
-    """A rule such as `deny git.push branch "main" because "Reviews first." for task`."""
+def parse_rule(text: str, now: Moment | None) -> Draft:
+    """A rule such as `deny git.push branch "main" because "Reviews first." for task`.
+
+    Its scope counts from `now`. A locked rule is stated at no moment, and so can have no scope.
+    """
     draft: Draft = _parse(text, "rule", now)
     return draft
 
@@ -77,35 +65,11 @@ def _parser() -> Lark:
 def _parse(text: str, start: str, now: Moment | None = None) -> Any:
     # Keywords may have any letter case. Strings are read back from the original by position.
     try:
-        return _Builder(text, now).transform(_parser().parse(text.translate(_ASCII_LOWER), start))
+        return _Builder(text, now).transform(_parser().parse(lowered(text), start))
     except UnexpectedInput as error:
-        raise _explain(text, error) from None
+        raise syntax_error(text, error) from None
     except VisitError as error:
-        raise error.orig_exc from None
-
-
-def _explain(text: str, error: UnexpectedInput) -> RuleSyntaxError:
-    at_end = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    position = len(text.rstrip()) if at_end else error.pos_in_stream or 0
-    expected = getattr(error, "accepts", None) or getattr(error, "allowed", None) or ()
-    choices = sorted({c for name in expected for c in _TERMINALS.get(name, [f'"{name.lower()}"'])})
-    found, *_ = text[position:].split() or [""]
-    before, *_ = text[:position].split()[-1:] or [""]
-    content = [c for c in get_args(p.ContentClass) if before and c.startswith(before.lower()[:5])]
-
-    fault, remedy = f'unexpected "{found}"', f"expected {' or '.join(choices)}"
-    if at_end:
-        fault = "the rule ends too early" if text.strip() else "the rule is empty"
-    elif found[0] in "\"'“„‘" and not isinstance(error, UnexpectedToken):
-        fault, remedy = "this quote is never closed", "add the closing quote"
-    elif before.lower() in FACTS - {"amount"} or before.lower() in SUBJECTS:
-        fault, remedy = f"{found} has no quotes", f'write "{found}"'
-    elif content and found.lower() == "in":
-        fault, remedy = f'unknown content "{before}"', f'did you mean "{content[0]}"?'
-        position = text.rindex(before, 0, position)
-    elif (nearest := suggest(found, (c.strip('"') for c in choices if c[0] == '"'))).endswith("?"):
-        remedy = nearest
-    return RuleSyntaxError(fault, text=text, column=position + 1, remedy=remedy)
+        raise likely_mistake(text) or error.orig_exc from None
 
 
 @v_args(inline=True)
@@ -117,6 +81,8 @@ class _Builder(Transformer[Token, Any]):
         self._text = text
         self._now = now
         self._last: Token | None = None
+        self._scope: dict[str, Any] = {}
+        self._words: str | None = None
 
     def __default_token__(self, token: Token) -> Token:
         self._last = token
@@ -131,8 +97,10 @@ class _Builder(Transformer[Token, Any]):
         try:
             return make(**fields)
         except ValidationError as error:
-            message = error.errors()[0]["msg"].removeprefix("Value error, ")
-            fault, _, remedy = message.partition("; ")
+            first = error.errors()[0]
+            fault, _, remedy = first["msg"].removeprefix("Value error, ").partition("; ")
+            if first["type"] == "greater_than_equal":
+                fault, remedy = f"{first['input']} is too small", f"write {first['ctx']['ge']} or more"
             raise self._error(at or self._last, fault, remedy or "correct the value") from None
 
     def _choose(self, word: Token, what: str, known: Sequence[str], text: str = "") -> Any:
@@ -157,11 +125,10 @@ class _Builder(Transformer[Token, Any]):
 
     # Rules and scopes
 
-    def rule(self, *parts: Any) -> Draft:
-        policies = next((part for part in parts if isinstance(part, tuple)), ())
-        span = next((part for part in parts if isinstance(part, Span)), Span(text=print_policies(policies)))
-        limits = {key: value for part in parts if isinstance(part, dict) for key, value in part.items()}
-        return Draft(spans=(span,), category=category_of(policies), policies=policies, scope=Scope(**limits))
+    def rule(self, policies: tuple[p.Policy, ...], *_: None) -> Draft:
+        spans = (Span(text=self._words or print_policies(policies)),)
+        scope = Scope(**self._scope)
+        return Draft(spans=spans, category=category_of(policies), policies=policies, scope=scope)
 
     def exempt(self, tools: tuple[str, ...]) -> tuple[str, ...]:
         return tools
@@ -169,30 +136,60 @@ class _Builder(Transformer[Token, Any]):
     def policies(self, *policies: p.Policy) -> tuple[p.Policy, ...]:
         return policies
 
-    def because(self, words: Token) -> Span:
-        return Span(text=self._string(words))
+    def because(self, words: Token) -> None:
+        if self._words is not None:
+            raise self._error(words, "the rule already has its words", "put them all in one pair of quotes")
+        self._words = self._string(words)
 
-    remind = because
+    def remind(self, words: Token) -> tuple[()]:
+        self.because(words)
+        return ()
 
-    def named_scope(self, name: Token) -> dict[str, str]:
-        return _NAMED_SCOPES[self._choose(name, "scope", list(_NAMED_SCOPES))]
+    def named_scope(self, name: Token) -> None:
+        self._moment(name)
+        self._limit(name, **_NAMED_SCOPES[self._choose(name, "scope", list(_NAMED_SCOPES))])
 
-    def counted_scope(self, number: Token, word: Token) -> dict[str, object]:
-        assert self._now is not None
+    def counted_scope(self, number: Token, word: Token) -> None:
+        now = self._moment(number)
+        if word.removesuffix("s") in ("month", "year", "second"):
+            raise self._error(word, f'unknown unit "{word}"', f"use turns, {', '.join(_TIME_UNITS)}")
         unit = self._choose(word, "unit", ("turns", *_TIME_UNITS))
         if unit == "turns":
-            return {"last_turn": self._now.turn + self._count(number)}
+            self._limit(number, last_turn=now.turn + self._count(number))
+            return
         try:
-            return {"until": self._now.time + timedelta(**{unit: float(number)})}
+            self._end_at(number, now.time + timedelta(**{unit: float(number)}))
         except OverflowError:
             raise self._error(number, "that is too far away", "leave the scope out") from None
 
-    def until_scope(self, token: Token) -> dict[str, object]:
+    def until_scope(self, token: Token) -> None:
+        self._moment(token)
         end = self._string(token)
+        if not _LIKE_A_TIME.fullmatch(end):
+            self._limit(token, **{"ends": end} if end == "go-ahead" else {"condition": end})
+            return
         try:
-            return {"until": datetime.fromisoformat(end).astimezone()}
+            time = datetime.fromisoformat(end).astimezone()
         except (ValueError, OverflowError):
-            return {"ends": "go-ahead"} if end == "go-ahead" else {"condition": end}
+            raise self._error(token, f'"{end}" is no date', 'write it as "2031-05-17 18:00"') from None
+        self._end_at(token, time)
+
+    def _moment(self, at: Token) -> Moment:
+        if self._now is None:
+            raise self._error(at, "a locked rule takes no scope", "drop it, and remove the line to end it")
+        return self._now
+
+    def _end_at(self, at: Token, time: datetime) -> None:
+        if time <= self._moment(at).time:
+            raise self._error(at, "the rule would already be over", "give a later end")
+        self._limit(at, until=time)
+
+    def _limit(self, at: Token, **limit: object) -> None:
+        if limit.keys() & self._scope.keys():
+            raise self._error(at, "this scope contradicts an earlier one", "keep one of the two")
+        self._scope |= limit
+        if {"reach", "last_turn"} <= self._scope.keys():
+            raise self._error(at, "turns are counted in one session only", "give a kept rule a time instead")
 
     # Actions
 
@@ -203,11 +200,14 @@ class _Builder(Transformer[Token, Any]):
         return word, values
 
     def bound(self, word: Token, comparison: Token, number: Token) -> Term:
-        self._choose(word, "quantity", ["amount"])
+        if word != "amount":
+            raise self._error(word, f'"{word}" cannot be compared', f"write amount {comparison} {number}")
         return word, self._build(p.Bound, comparison=str(comparison), amount=Decimal(number))
 
     def action(self, *terms: Term) -> p.Action:
         (name, subject), *selectors = terms
+        if endings := [effect for effect in EFFECTS if effect.endswith(f".{name}") and name not in EFFECTS]:
+            raise self._error(name, f'unknown effect "{name}"', f"write {' or '.join(endings)}")
         effect = self._choose(name, "effect", list(EFFECTS))
         if subject is not None and effect not in SUBJECTS:
             raise self._error(name, f"{effect} takes no text of its own", 'name the fact, as in path "src"')
@@ -224,8 +224,14 @@ class _Builder(Transformer[Token, Any]):
                     raise self._error(fact, '"amount" is given twice', "put the second bound in an exception")
                 bound = values
             elif values is None:
-                name = self._choose(fact, "word", sorted(FACTS | {"unless", "instead", "before", "for"}))
-                raise self._error(fact, f'"{name}" has no value in quotes', f'write {name} "..."')
+                if fact not in FACTS:
+                    known = facts_of(effect) | {"unless", "instead", "before", "because", "for", "until"}
+                    raise self._error(fact, f'unexpected "{fact}"', suggest(fact, known))
+                raise self._error(fact, f'"{fact}" has no value', f'write {fact} "..."')
+            elif fact == "path" and re.search(r"[\n\r\t]", "".join(values)):
+                raise self._error(
+                    fact, "a backslash in this path starts an escape", "write / between folders"
+                )
             else:
                 where += (self._build(p.Selector, fact, fact=str(fact), values=values),)
             action = self._build(p.Action, fact, effect=effect, where=where, bound=bound)

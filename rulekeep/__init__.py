@@ -5,8 +5,8 @@ The names are imported on first use, so that `import rulekeep` costs next to not
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from rulekeep.adapters.api import Session, forget_owner, guard
-    from rulekeep.adapters.guards import ApprovalRequired, Denied, Stopped
+    from rulekeep.adapters._api import Session, forget_owner, guard
+    from rulekeep.adapters._guards import ApprovalRequired, Denied, Stopped
     from rulekeep.engine.calls import Decision
     from rulekeep.errors import NotFoundError, RulekeepError, RuleSyntaxError, StoreError, UsageError
     from rulekeep.rules.grants import StoppedCall
@@ -32,8 +32,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "adapters.api": ("Session", "forget_owner", "guard"),
-    "adapters.guards": ("ApprovalRequired", "Denied", "Stopped"),
+    "adapters._api": ("Session", "forget_owner", "guard"),
+    "adapters._guards": ("ApprovalRequired", "Denied", "Stopped"),
     "engine.calls": ("Decision",),
     "errors": ("NotFoundError", "RulekeepError", "RuleSyntaxError", "StoreError", "UsageError"),
     "rules.grants": ("StoppedCall",),

@@ -1,1 +1,1 @@
-"""Translations between a host and a `Session`: event in, answer out."""
+"""The ways in to the engine. A module whose name starts with an underscore is private."""

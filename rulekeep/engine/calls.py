@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from rulekeep.engine.analysis.world import Call
-from rulekeep.errors import RulekeepError
+from rulekeep.engine.causes import cause_of
 from rulekeep.rules.content import mask
 from rulekeep.rules.conversation import Desk
-from rulekeep.rules.decide import EDIT, Mark, Ruling, Situation, Verdict, decide, marks_left
+from rulekeep.rules.decide import EDIT, Mark, Objection, Ruling, Situation, Verdict, decide, marks_left
 from rulekeep.rules.effects import Effect
 from rulekeep.rules.grants import StoppedCall, pin
 from rulekeep.rules.patterns import glob_matches
@@ -52,6 +52,8 @@ class Decision:
     """What the call would do. `check` skips working that out while no rule is in force."""
     error: str = ""
     """Set if the call is denied because the store or the analysis failed."""
+    _objections: Sequence[Objection] = field(default=(), repr=False, compare=False)
+    """Which policy matched which effect, for the CLI to show."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,15 +69,9 @@ class Attempt:
 
 def failure(error: Exception) -> Decision:
     """The denial of a call that could not be checked."""
-    known = isinstance(error, RulekeepError)
-    cause = (
-        str(error)
-        if known
-        else f"{type(error).__name__}: {error}; try a simpler call, and report this as a bug"
-    )
-    return Decision(
-        "deny", f"rulekeep could not check this call, so it is stopped. Tell the user: {cause}", error=cause
-    )
+    cause = cause_of(error)
+    reason = f"rulekeep could not check this call, so it is stopped. Tell the user: {cause}"
+    return Decision("deny", reason, error=cause)
 
 
 def check_call(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> Decision:
@@ -92,9 +88,8 @@ def check_call(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> Dec
         _let_through(desk, attempt, ruling, rules, fingerprint, repeated=bool(passed))
         return Decision(effects=attempt.effects)
     ids = tuple(dict.fromkeys(o.rule.id for o in ruling.objections if o.verdict == ruling.verdict))
-    decision = Decision(
-        ruling.verdict, reason_for(ruling.objections, ruling.verdict), ids, effects=attempt.effects
-    )
+    reason = reason_for(ruling.objections, ruling.verdict)
+    decision = Decision(ruling.verdict, reason, ids, effects=attempt.effects, _objections=ruling.objections)
     if stopped and stopped.status == "rejected" and stopped.turn == desk.book.now.turn:
         refusal = f"The user refused this call ({', '.join(ids)}). Do not try it again in any form."
         return replace(decision, verdict="deny", reason=refusal)
@@ -192,15 +187,18 @@ def _fingerprint(attempt: Attempt) -> str:
 
 def _tokens(root: object) -> Iterator[str]:
     """The value written out flat, whatever its depth and the order of its keys."""
-    stack, seen = [root], {}
+    stack = [root]
+    seen: dict[int, tuple[int, object]] = {}
     while stack:
         value = stack.pop()
-        if isinstance(value, Mapping | list | tuple | set | frozenset) and value and id(value) not in seen:
-            seen[id(value)] = value
+        if not (isinstance(value, Mapping | list | tuple | set | frozenset) and value):
+            yield repr(value)
+        elif id(value) in seen:
+            yield f"again {seen[id(value)][0]}"
+        else:
+            seen[id(value)] = len(seen), value
             yield f"{'map' if isinstance(value, Mapping) else 'list'} {len(value)}"
             if isinstance(value, Mapping):
                 stack += [part for item in sorted(value.items(), key=lambda i: repr(i[0])) for part in item]
             else:
                 stack += value if isinstance(value, Sequence) else sorted(value, key=repr)
-        else:
-            yield repr(value)

@@ -56,9 +56,10 @@ class Editing:
         text = validation.text("rule", rule)
 
         def edit(desk: Desk) -> Rule:
-            return lifecycle.rewrite(
-                desk.book, _changeable(desk, rule_id, "edit"), parse_rule(text, desk.book.now)
-            )
+            old = _changeable(desk, rule_id, "edit")
+            if old.tier == "remark":
+                raise UsageError(f"{old.id} is a remark, not a rule; confirm it first")
+            return lifecycle.rewrite(desk.book, old, parse_rule(text, desk.book.now))
 
         return self._run(edit)
 
@@ -120,9 +121,9 @@ class Editing:
 
 
 def _find(desk: Desk, rule_id: str) -> Rule:
-    if rule_id == SELF_PROTECTION.id:
+    if validation.text("rule_id", rule_id).upper() == SELF_PROTECTION.id:
         return SELF_PROTECTION
-    if rule := desk.book.get(validation.text("rule_id", rule_id)):
+    if rule := desk.book.get(rule_id):
         return rule
     known = ", ".join(rule.id for rule in desk.book.standing()[:20])
     remedy = f"this session has {known}" if known else "this session has no rules"
@@ -131,6 +132,8 @@ def _find(desk: Desk, rule_id: str) -> Rule:
 
 def _changeable(desk: Desk, rule_id: str, verb: str, statuses: tuple[Status, ...] = _STANDING) -> Rule:
     rule = _find(desk, rule_id)
+    if rule is SELF_PROTECTION:
+        raise UsageError(f"{rule.id} is how rulekeep protects itself; it ends when no other rule is in force")
     if rule.locked:
         raise UsageError(f"{rule.id} is locked by the operator; change it in the rules file")
     if rule.status not in statuses:

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
+from rulekeep.engine import settings
 from rulekeep.engine.textfile import read_text
-from rulekeep.errors import RuleSyntaxError, UsageError
+from rulekeep.errors import RuleSyntaxError
 from rulekeep.grammar.language import parse_exemption, parse_rule
-from rulekeep.rules.rule import Moment, Rule, Scope, Source
+from rulekeep.rules.rule import Rule, Source
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,25 +21,29 @@ class LockedRules:
     exempt_tools: tuple[str, ...] = ()
 
 
-def load_locked(path: Path | None) -> LockedRules:
-    """The file's rules. It is read again whenever it has changed."""
-    if path is None:
-        return LockedRules()
-    try:
-        stat = path.stat()
-    except OSError as error:
-        raise UsageError(
-            f"cannot read the rules file {path}: {error.strerror}; restore it or correct the path"
-        ) from None
-    return _load(path, stat.st_mtime_ns, stat.st_size)
+class RulesFile:
+    """The file that was named, or else the usual one, which need not exist."""
+
+    def __init__(self, path: Path | None) -> None:
+        named = path or settings.named_rules_file()
+        self.path = named or settings.usual_rules_file()
+        self._required = named is not None
+
+    def load(self) -> LockedRules:
+        """The rules as the file has them now.
+
+        Once seen, the file must stay: some editors take it away for a moment as they save.
+        """
+        self._required = self._required or os.path.lexists(self.path)
+        return _parse(read_text(self.path), self.path) if self._required else LockedRules()
 
 
 @lru_cache(maxsize=16)
-def _load(path: Path, modified_ns: int, _size: int) -> LockedRules:
-    source = Source(turn=0, time=datetime.fromtimestamp(modified_ns / 1e9, UTC), compiler="file")
+def _parse(text: str, path: Path) -> LockedRules:
+    source = Source(turn=0, time=datetime.now(UTC), compiler="file")
     rules: list[Rule] = []
     exempt: list[str] = []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in enumerate(text.split("\n"), 1):
         content = line.strip().casefold()
         try:
             if content.startswith("exempt"):
@@ -53,11 +59,6 @@ def _load(path: Path, modified_ns: int, _size: int) -> LockedRules:
 
 
 def _locked_rule(line: str, rule_id: str, source: Source) -> Rule:
-    draft = parse_rule(line, Moment(source.turn, source.time))
-    if draft.scope != Scope():
-        remedy = "drop it, and remove the line when the rule should end"
-        raise RuleSyntaxError(
-            "a locked rule takes no scope", text=line, column=len(line.rstrip()), remedy=remedy
-        )
+    draft = parse_rule(line, None)
     spans = tuple(span.but(speaker="operator") for span in draft.spans)
     return Rule(**dict(draft.but(spans=spans)), id=rule_id, source=source)

@@ -15,7 +15,7 @@ from rulekeep.engine.analysis import analyse
 from rulekeep.engine.analysis.world import Call, World
 from rulekeep.engine.calls import Attempt, Decision
 from rulekeep.engine.editing import Editing
-from rulekeep.engine.locked import load_locked
+from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.store.database import Database, Location, open_database
 from rulekeep.engine.workspace import Clock, Workspace
 from rulekeep.errors import RulekeepError
@@ -47,15 +47,16 @@ class BaseSession(Editing):
         clock: Clock = datetime.now,
     ) -> None:
         self._cwd = None if cwd is None else validation.folder("cwd", cwd)
+        id = validation.name("id", id)
+        owner = None if owner is None else validation.name("owner", owner)
+        locked = RulesFile(None if rules_file is None else validation.path("rules_file", rules_file))
         self._workspace = Workspace(
             open_database(store),
-            validation.name("id", id),
-            owner=None if owner is None else validation.name("owner", owner),
+            id,
+            owner=owner,
             folder=self._cwd or Path.cwd(),
-            rules_file=settings.default_rules_file()
-            if rules_file is None
-            else Path(rules_file).expanduser().absolute(),
-            clock=clock,
+            rules_file=locked,
+            clock=validation.function("clock", clock),
         )
 
     @property
@@ -141,33 +142,43 @@ class BaseSession(Editing):
                 watched=frozenset(
                     path for r in rules for policy in r.policies for path in watched_paths(policy)
                 ),
-                protected=tuple(path for path in (workspace.database.path, workspace.rules_file) if path),
+                protected=tuple(
+                    path for path in (workspace.database.path, workspace.rules_file.path) if path
+                ),
             )
             attempt = Attempt(call, tuple(analyse(call, world)), world.cwd, call_id, agent)
-            return calls.check_call(desk, attempt, load_locked(workspace.rules_file).exempt_tools)
+            return calls.check_call(desk, attempt, workspace.rules_file.load().exempt_tools)
 
         return check
 
     def record_result(self, call_id: str, *, ok: bool = True) -> None:
         """Note how a checked call ended. A prerequisite is only met by a run that succeeded."""
-        call_id = validation.text("call_id", call_id)
-        self._workspace.run(lambda desk: calls.record_result(desk, call_id, ok=bool(ok)))
+        call_id, ok = validation.name("call_id", call_id), validation.flag("ok", ok)
+        self._workspace.run(lambda desk: calls.record_result(desk, call_id, ok=ok))
 
     def check_reply(self, text: str) -> Decision:
         """Decide the agent's final reply. One that passes also counts as `observe_assistant`."""
-        text = validation.text("text", text)
+        return self._workspace.run(_reply_checker(text))
 
-        def check(desk: Desk) -> Decision:
-            decision = reply_check.check_reply(desk, text)
-            if decision.verdict == "allow":
-                _hear(desk, text)
-            return decision
-
-        return self._workspace.run(check)
+    def _explain_reply(self, text: str) -> Decision:
+        """As `check_reply`, for a text that the user never saw and so cannot say yes to."""
+        return _reply_checker(text)(self._workspace.look())
 
     def render(self, *, budget: int = BUDGET) -> str:
         """The rules as prompt text of at most `budget` characters, or "" if there is nothing to say."""
         return render(self._workspace.look().book, validation.number("budget", budget))
+
+
+def _reply_checker(text: str) -> Callable[[Desk], Decision]:
+    text = validation.text("text", text)
+
+    def check(desk: Desk) -> Decision:
+        decision = reply_check.check_reply(desk, text)
+        if decision.verdict == "allow":
+            _hear(desk, text)
+        return decision
+
+    return check
 
 
 def _hear(desk: Desk, text: str) -> None:

@@ -22,17 +22,18 @@ def default_store() -> Path:
     return home() / "rulekeep.db"
 
 
-def default_rules_file() -> Path | None:
-    """The file that `RULEKEEP_RULES` names, or else `locked.rules` in the home folder if it is there."""
-    if named := os.environ.get("RULEKEEP_RULES"):
-        return Path(named).expanduser().absolute()
-    usual = home() / "locked.rules"
-    return usual if usual.exists() else None
+def named_rules_file() -> Path | None:
+    named = os.environ.get("RULEKEEP_RULES")
+    return Path(named).expanduser().absolute() if named else None
+
+
+def usual_rules_file() -> Path:
+    return home() / "locked.rules"
 
 
 def retention() -> timedelta | None:
     """How long an idle session is kept; None for ever."""
-    days = os.environ.get("RULEKEEP_RETENTION_DAYS", str(RETENTION_DAYS)).strip()
+    days = os.environ.get("RULEKEEP_RETENTION_DAYS", "").strip() or str(RETENTION_DAYS)
     if not (days.isascii() and days.isdigit() and len(days) <= 5):
         raise UsageError(f'RULEKEEP_RETENTION_DAYS is "{days}"; set a number of days, or 0 to keep sessions')
     return timedelta(days=int(days)) or None

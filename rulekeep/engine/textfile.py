@@ -9,18 +9,23 @@ from rulekeep.errors import UsageError
 
 
 def read_text(path: Path) -> str:
-    """The file's text with `\\n` line ends, from UTF-8 or UTF-16, with or without a byte-order mark."""
     try:
-        data = path.read_bytes()
-        text = data.decode(_encoding_of(data))
+        return decode(path.read_bytes(), str(path))
     except OSError as error:
         raise UsageError(
             f"cannot read {path}: {error.strerror}; check the path and its permissions"
         ) from None
+
+
+def decode(data: bytes, name: str) -> str:
+    """The text with `\\n` line ends, from UTF-8 or UTF-16, with or without a byte-order mark."""
+    try:
+        text = data.decode(_encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
-        raise UsageError(f"{path} is not Unicode text (line {line}); save it as UTF-8") from None
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise UsageError(f"{name} is not Unicode text (line {line}); save it as UTF-8") from None
+    # Files that were joined have a mark at each seam, and DOS tools end one with Ctrl-Z.
+    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removesuffix("\x1a")
 
 
 def _encoding_of(data: bytes) -> str:

@@ -6,10 +6,13 @@ import os
 import reprlib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TypeVar
 
 from rulekeep.engine.analysis.world import Call
 from rulekeep.errors import UsageError, suggest
 from rulekeep.rules.effects import EFFECTS
+
+T = TypeVar("T")
 
 
 def _wrong(argument: str, value: object, expected: str) -> UsageError:
@@ -35,24 +38,44 @@ def number(argument: str, value: object) -> int:
     return value
 
 
+def flag(argument: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise _wrong(argument, value, "true or false; pass a bool")
+    return value
+
+
+def function(argument: str, value: T) -> T:
+    if not callable(value):
+        raise _wrong(argument, value, "a function; pass the function itself, without calling it")
+    return value
+
+
 def choice(argument: str, value: object, known: Sequence[str]) -> str:
     if value not in known:
         raise _wrong(argument, value, f"known; {suggest(str(value), known)}")
     return str(value)
 
 
+def path(argument: str, value: object) -> Path:
+    """The absolute path. Links are left as they are."""
+    given = os.fspath(value) if isinstance(value, str | os.PathLike) else None
+    if not (given and isinstance(given, str) and "\0" not in given and given == text(argument, given)):
+        raise _wrong(argument, value, "a path; pass a non-empty str or a Path")
+    return Path(os.path.expanduser(given)).absolute()  # noqa: PTH111 (Path raises on "~nobody")
+
+
 def folder(argument: str, value: object) -> Path:
-    if not isinstance(value, str | os.PathLike) or not os.fspath(value).isprintable():
-        raise _wrong(argument, value, "a folder; pass a str or a Path")
-    return Path(os.path.realpath(os.path.expanduser(value)))  # noqa: PTH111 (Path raises on "~nobody")
+    return Path(os.path.realpath(path(argument, value)))
 
 
-def effect_names(effects: Iterable[str]) -> tuple[str, ...]:
+def effect_names(effects: object) -> tuple[str, ...]:
+    if not isinstance(effects, Iterable):
+        raise _wrong("effects", effects, 'a list of effects; pass one such as ["message.send"]')
     names = (effects,) if isinstance(effects, str) else effects
     return tuple(choice("effects", effect, list(EFFECTS)) for effect in names)
 
 
-def call(tool: object, args: object, effects: Iterable[str], annotations: object) -> Call:
+def call(tool: object, args: object, effects: object, annotations: object) -> Call:
     return Call(
         name("tool", tool),
         _mapping("args", args),

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
 from pathlib import Path
 from typing import TypeVar
 
 from rulekeep.engine import settings
-from rulekeep.engine.locked import load_locked
+from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.project import project_of
 from rulekeep.engine.store import archive, directory, snapshot
 from rulekeep.engine.store.database import Database
@@ -22,6 +22,8 @@ from rulekeep.rules.rule import Compiler, Moment
 T = TypeVar("T")
 Clock = Callable[[], datetime]
 DEFAULT_OWNER = "local"
+_HEARTBEAT = timedelta(hours=1)
+"""How often mere use is noted, so that a session whose calls all pass does not age out."""
 
 
 class Workspace:
@@ -32,13 +34,13 @@ class Workspace:
         *,
         owner: str | None,
         folder: Path,
-        rules_file: Path | None,
+        rules_file: RulesFile,
         clock: Clock,
     ) -> None:
         self.database = database
         self.rules_file = rules_file
         self._clock = clock
-        load_locked(rules_file)
+        rules_file.load()
         self.identity = self._open(
             Identity(session_id, owner or DEFAULT_OWNER, str(folder), project_of(folder))
         )
@@ -78,10 +80,12 @@ class Workspace:
         return time if time.tzinfo else time.astimezone()
 
     def look(self) -> Desk:
-        """A desk to read from. What is changed on it is lost."""
-        return self.run(lambda desk: desk)
+        """A desk to read from. What is changed on it is lost, and looking does not count as use."""
+        return self.run(lambda desk: desk, is_use=False)
 
-    def run(self, work: Callable[[Desk], T], *, by: Compiler = "api", new_turn: bool = False) -> T:
+    def run(
+        self, work: Callable[[Desk], T], *, by: Compiler = "api", new_turn: bool = False, is_use: bool = True
+    ) -> T:
         """Do the work on the session as it stands, and store its changes atomically.
 
         Most work changes nothing, so it is tried without the write lock first. If it does change
@@ -90,7 +94,8 @@ class Workspace:
         with self.database.read() as connection:
             seen = self._latest = snapshot.load(connection, self._latest)
         desk, result = self._attempt(seen, work, by, new_turn)
-        if _is_unchanged(seen, desk):
+        idle = seen.touched is not None and desk.book.now.time - seen.touched > _HEARTBEAT
+        if _is_unchanged(seen, desk) and not (is_use and idle):
             return result
         with self.database.write() as connection:
             if (current := snapshot.load(connection, seen)) is not seen:
@@ -105,7 +110,7 @@ class Workspace:
         if new_turn:
             conversation = conversation.but(turn=conversation.turn + 1)
         book = Book(
-            (*load_locked(self.rules_file).rules, *state.rules),
+            (*self.rules_file.load().rules, *state.rules),
             Moment(conversation.turn, self.now()),
             session=self.identity.id,
             batch=conversation.batch + 1,

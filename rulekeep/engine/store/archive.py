@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 
 import sqlalchemy as sa
-from pydantic import ValidationError
+from pydantic import ValidationError, model_validator
 
 from rulekeep.engine.store import schema, snapshot
 from rulekeep.engine.store.database import Database
@@ -32,6 +33,15 @@ class ArchivedSession(Model):
     events: tuple[Event, ...]
     stopped: tuple[StoppedCall, ...]
     marks: tuple[Mark, ...]
+
+    @model_validator(mode="after")
+    def _has_our_ids(self) -> Self:
+        """New ids are counted on from these, and a locked rule comes only from the rules file."""
+        odd = [call.id for call in self.stopped if not re.fullmatch("a[0-9]{1,9}", call.id)]
+        odd += [e.rule.id for e in self.events if e.rule.locked or not re.fullmatch("[rm][0-9]+", e.rule.id)]
+        if odd:
+            raise ValueError(f'"{odd[0]}" cannot be part of a session')
+        return self
 
 
 class Archive(Model):
@@ -77,16 +87,19 @@ def parse_archive(text: str, name: str) -> Archive:
     try:
         document = json.loads(text)
         version = document.get("rulekeep") if isinstance(document, dict) else None
-        if isinstance(version, int) and version > FORMAT:
-            raise UsageError(f"{name} has format {version}, from a newer rulekeep; upgrade rulekeep")
-        return Archive.model_validate(document)
+        if not (isinstance(version, int) and version > FORMAT):
+            return Archive.model_validate(document)
     except json.JSONDecodeError as error:
         fault = f"line {error.lineno}: {error.msg}"
     except ValidationError as error:
         first = error.errors()[0]
-        fault = f"{'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg']}"
-    except RecursionError:
-        fault = "it is nested too deeply"
+        fault = (
+            f"{'.'.join(map(str, first['loc'])) or 'top level'}: {first['msg'].removeprefix('Value error, ')}"
+        )
+    except (RecursionError, ValueError):
+        fault = "a value is too large or nested too deeply"
+    else:
+        raise UsageError(f"{name} has format {version}, from a newer rulekeep; upgrade rulekeep")
     raise UsageError(f"{name} is not a rulekeep export ({fault}); make one with `rulekeep export`")
 
 

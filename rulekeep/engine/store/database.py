@@ -8,18 +8,18 @@ import threading
 import time
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from functools import lru_cache, partial
 from pathlib import Path
 
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, SQLAlchemyError
 
-from rulekeep.engine import settings
-from rulekeep.engine.store.schema import REVISION
+from rulekeep.engine import settings, validation
+from rulekeep.engine.store.schema import REVISION, VERSION_TABLE, metadata
 from rulekeep.errors import StoreError, UsageError
 
-Location = str | os.PathLike[str] | None
+Location = str | os.PathLike[str] | sa.URL | None
 PATIENCE_S = 10.0
 """How long a write waits for another process's."""
 
@@ -42,26 +42,36 @@ def open_database(location: Location | Database = None) -> Database:
         return Database(None)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists():
-            path.touch(mode=0o600)
+        with suppress(FileExistsError):
+            path.touch(mode=0o600, exist_ok=False)
         return _shared(path, path.stat().st_ino)
     except OSError as error:
         raise StoreError(
-            f"the store {path} cannot be created: {error.strerror}; set RULEKEEP_HOME to a writable folder"
+            f"the store {path} cannot be created: {error.strerror}; choose a folder you may write to"
         ) from None
 
 
+def existing_database() -> Database | None:
+    """The default store, for those who only look and should not create one."""
+    try:
+        settings.default_store().stat()
+    except FileNotFoundError:
+        return None
+    except OSError:
+        pass  # Opening it names the cause.
+    return open_database()
+
+
 @lru_cache(maxsize=16)
-def _shared(path: Path, _inode: int) -> Database:
-    return Database(path)
+def _shared(path: Path, inode: int) -> Database:
+    return Database(path, inode)
 
 
 def _path_of(location: Location) -> Path | None:
     """None for a store in memory."""
     if location is None:
-        return settings.default_store()
-    name: str | None = os.fspath(location)
-    if isinstance(location, str) and "://" in location:
+        location = settings.default_store()
+    elif isinstance(location, sa.URL) or (isinstance(location, str) and "://" in location):
         try:
             url = sa.make_url(location)
         except (ArgumentError, ValueError):
@@ -70,21 +80,28 @@ def _path_of(location: Location) -> Path | None:
             raise UsageError(
                 f"{url.get_backend_name()} stores are not supported; give a path or sqlite:///path"
             )
-        name = url.database
-    return Path(name).expanduser().absolute() if name and name != ":memory:" else None
+        location = url.database or ":memory:"
+    return None if location == ":memory:" else Path(os.path.realpath(validation.path("store", location)))
 
 
 class Database:
-    def __init__(self, path: Path | None) -> None:
+    """One SQLite file, or with no `path` a store in memory."""
+
+    def __init__(self, path: Path | None, inode: int = 0) -> None:
         self.path = path
+        self._inode = inode
         # Threads queue here rather than in SQLite's busy loop. A store in memory has one connection.
         self._lock = threading.RLock()
-        self._process = os.getpid()
         self._engine = sa.create_engine(
             "sqlite://", creator=partial(_connect, path), poolclass=sa.QueuePool if path else sa.StaticPool
         )
         weakref.finalize(self, self._engine.dispose)
-        self._migrate()
+        if path is None:
+            with self.write() as connection:
+                metadata.create_all(connection)
+        else:
+            self._migrate()
+            _ON_DISK.add(self)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -107,9 +124,10 @@ class Database:
 
     @contextmanager
     def _connection(self) -> Iterator[sa.Connection]:
-        if self._process != os.getpid() and self.path:
-            self._process = os.getpid()
-            self._engine.dispose(close=False)
+        if self._is_gone():
+            raise self.failure(
+                "was deleted or replaced while it was open; restore it if need be, and restart this program"
+            )
         try:
             with self._engine.connect() as connection:
                 yield connection
@@ -119,6 +137,13 @@ class Database:
             raise self.failure(
                 _FAILURES.get(code, f"failed: {cause}; check the file and its disk")
             ) from error
+
+    def _is_gone(self) -> bool:
+        """SQLite would go on with the old file, and never see a rule that is added to the new one."""
+        try:
+            return self.path is not None and self.path.stat().st_ino != self._inode
+        except OSError:
+            return True
 
     def failure(self, what: str) -> StoreError:
         return StoreError(f"the store {self.path or 'in memory'} {what}")
@@ -149,27 +174,42 @@ class Database:
         tables = sa.inspect(connection).get_table_names()
         if not tables:
             return None
-        found = (
-            connection.scalar(sa.text("SELECT version_num FROM alembic_version"))
-            if "alembic_version" in tables
-            else None
-        )
-        if not (found and len(found) == len(REVISION) and found.isdigit()):
+        query = sa.text(f"SELECT version_num FROM {VERSION_TABLE}")
+        found = connection.scalar(query) if VERSION_TABLE in tables else None
+        if not isinstance(found, str):
             raise self.failure(_FAILURES["SQLITE_NOTADB"])
         if found > REVISION:
             raise self.failure(
                 f"has format {found}, from a newer rulekeep than this ({REVISION}); upgrade rulekeep"
             )
-        return str(found)
+        return found
 
 
 _MIGRATING = threading.Lock()
 """Alembic keeps its context in module globals."""
+_ON_DISK: weakref.WeakSet[Database] = weakref.WeakSet()
+
+
+def _close_before_fork() -> None:
+    """A child inherits SQLite's belief that it holds a connection's file locks, but not the locks."""
+    for database in list(_ON_DISK):
+        database._engine.dispose()
+
+
+def _unlock_in_child() -> None:
+    for database in list(_ON_DISK):
+        database._lock = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_close_before_fork, after_in_child=_unlock_in_child)
 
 
 def _connect(path: Path | None) -> sqlite3.Connection:
+    # Only `open_database` creates the file, and with the right permissions.
+    address = f"{path.as_uri()}?mode=rw" if path else ":memory:"
     connection = sqlite3.connect(
-        path or ":memory:", timeout=PATIENCE_S, isolation_level=None, check_same_thread=False
+        address, uri=True, timeout=PATIENCE_S, isolation_level=None, check_same_thread=False
     )
     try:
         connection.execute("PRAGMA foreign_keys = ON")

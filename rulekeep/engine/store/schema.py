@@ -5,6 +5,8 @@ from __future__ import annotations
 from sqlalchemy import Boolean, Column, Double, ForeignKey, Integer, MetaData, Table, Text
 
 REVISION = "0001"
+VERSION_TABLE = "rulekeep_version"
+"""Not Alembic's default, so that another program's database is never taken for a store."""
 metadata = MetaData()
 
 

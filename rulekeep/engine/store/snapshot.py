@@ -47,6 +47,7 @@ class Snapshot:
     identity: Identity
     epoch: str = ""
     revision: int = 0
+    touched: datetime | None = None
     own: tuple[Event, ...] = ()
     kept: tuple[Event, ...] = ()
     conversation: Conversation = field(default_factory=Conversation)
@@ -92,6 +93,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
             identity,
             row.epoch,
             row.revision,
+            datetime.fromtimestamp(row.touched, UTC),
             own=known.own + read_events(connection, own, after=len(known.own)),
             kept=known.kept + read_events(connection, kept, after=len(known.kept)),
             conversation=Conversation.model_validate_json(row.conversation),

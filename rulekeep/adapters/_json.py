@@ -5,9 +5,11 @@ from __future__ import annotations
 from typing import Any
 
 from rulekeep.engine.calls import Decision
+from rulekeep.engine.store.directory import Listing
 from rulekeep.rules.effects import Effect
 from rulekeep.rules.grants import StoppedCall
 from rulekeep.rules.ledger import Event
+from rulekeep.rules.printer import print_policy
 from rulekeep.rules.receipts import Change
 from rulekeep.rules.rule import Rule
 
@@ -40,10 +42,28 @@ def decision(of: Decision) -> Json:
     return answer | {field: value for field, value in optional.items() if value}
 
 
-def effect(of: Effect) -> Json:
+def explanation(of: Decision) -> Json:
+    """The decision with the call's effects, each with the policies that it breaks."""
+    return decision(of) | {"effects": [_effect(e) | {"matched": _matches(of, e)} for e in of.effects]}
+
+
+def _effect(of: Effect) -> Json:
     facts: Json = {fact: list(spellings) for fact, spellings in of.facts.items()}
     amount = {} if of.amount is None else {"amount": str(of.amount)}
     return {"name": of.name, "facts": facts | amount, "unknown": sorted(of.unknown), "certain": of.certain}
+
+
+def _matches(made: Decision, effect: Effect) -> list[Json]:
+    return [
+        {"rule": objection.rule.id, "policy": print_policy(objection.policy), "verdict": objection.verdict}
+        for objection in made._objections
+        if objection.effect is effect
+    ]
+
+
+def session(of: Listing, in_force: int | None) -> Json:
+    listed = {"id": of.id, "owner": of.owner, "folder": of.folder, "touched": of.touched.isoformat()}
+    return listed | {"in_force": in_force}
 
 
 def stopped_call(of: StoppedCall) -> Json:

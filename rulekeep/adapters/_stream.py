@@ -5,18 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import cache, lru_cache
 from typing import Any, TextIO
 
-from rulekeep.adapters import as_json
+from rulekeep.adapters import _json as as_json
+from rulekeep.adapters._json import Json
 from rulekeep.engine.calls import failure
+from rulekeep.engine.causes import cause_of
 from rulekeep.engine.session import BaseSession
-from rulekeep.engine.store.database import Location
+from rulekeep.engine.store.database import open_database
 from rulekeep.errors import RulekeepError, UsageError, suggest
 from rulekeep.rules.render import BUDGET
 
 PROTOCOL = 1
-Json = dict[str, Any]
 
 
 class _Event(dict[str, Any]):
@@ -29,7 +30,9 @@ class _Event(dict[str, Any]):
     @property
     def call_id(self) -> str:
         """JSON-RPC ids may be numbers."""
-        return str(self.optional("id", ""))
+        if not isinstance(given := self.optional("id", ""), str | int | float):
+            raise UsageError('"id" is not a string or a number; send the id that the host gave the call')
+        return str(given)
 
 
 def _user(session: BaseSession, event: _Event) -> Json:
@@ -51,6 +54,7 @@ def _call(session: BaseSession, event: _Event) -> Json:
         call_id=event.call_id,
         agent=event.optional("agent", ""),
         cwd=event.get("cwd") or None,
+        effects=event.optional("effects", ()),
         annotations=event.get("annotations"),
     )
     return as_json.decision(decision)
@@ -70,12 +74,15 @@ def _result(session: BaseSession, event: _Event) -> Json:
     ok = event.optional("ok", True)
     if not isinstance(ok, bool):
         raise UsageError(f'"ok" is {json.dumps(ok)[:40]}; send true or false')
-    session.record_result(str(event["id"]), ok=ok)
+    if not event.call_id:
+        raise UsageError('the event has no "id"; add the id of the call that this is the result of')
+    session.record_result(event.call_id, ok=ok)
     return {}
 
 
 def _reply(session: BaseSession, event: _Event) -> Json:
-    return as_json.decision(session.check_reply(event["text"]))
+    check = session._explain_reply if event.get("agent") else session.check_reply
+    return as_json.decision(check(event["text"]))
 
 
 def _compact(session: BaseSession, event: _Event) -> Json:
@@ -94,9 +101,14 @@ _HANDLERS: Mapping[str, Callable[[BaseSession, _Event], Json]] = {
 }
 
 
-def serve(lines: Iterable[bytes], output: TextIO, store: Location = None) -> None:
+def serve(lines: Iterable[bytes], output: TextIO) -> None:
     """Answer every line that is not blank, until the input ends."""
-    opened = lru_cache(maxsize=256)(partial(BaseSession, store=store))
+    store = cache(open_database)  # Opened once, so that a deleted store is a failure and not a fresh start.
+
+    @lru_cache(maxsize=256)
+    def opened(session_id: str, cwd: str | None, owner: str | None) -> BaseSession:
+        return BaseSession(session_id, store=store(), cwd=cwd, owner=owner)
+
     for line in filter(bytes.strip, lines):
         print(json.dumps({"protocol": PROTOCOL, **_answer(line, opened)}), file=output, flush=True)
 
@@ -108,11 +120,14 @@ def _answer(line: bytes, open_session: Callable[..., BaseSession]) -> Json:
         handle = _HANDLERS.get(kind := str(event["event"]))
         if handle is None:
             raise UsageError(f'unknown event "{kind[:40]}"; {suggest(kind, _HANDLERS)}')
-        session = open_session(event["session"], cwd=event.get("cwd") or None, owner=event.get("owner"))
+        for field in ("session", "cwd", "owner"):
+            if not isinstance(event.get(field), str | None):
+                raise UsageError(f'"{field}" is not a string; put it in quotes')
+        session = open_session(event["session"], event.get("cwd") or None, event.get("owner"))
         answer = handle(session, event)
     except Exception as error:
-        stop = failure(error)
-        answer = as_json.decision(stop) if event.get("event") == "call" else {"error": stop.error}
+        is_call = event.get("event") == "call"
+        answer = as_json.decision(failure(error)) if is_call else {"error": cause_of(error)}
     with suppress(RulekeepError):
         answer |= {"in_force": len(session.rules())} if session else {}
     return answer
@@ -127,7 +142,4 @@ def _parse(line: bytes) -> _Event:
         raise UsageError(
             'the line is not a JSON object; send one such as {"event": "compact", "session": "s"}'
         )
-    for field in ("session", "cwd", "owner"):
-        if not isinstance(event.get(field), str | None):
-            raise UsageError(f'"{field}" is not a string; put it in quotes')
     return _Event(event)

@@ -12,9 +12,13 @@ from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
+from rulekeep.adapters._arguments import Binder, as_data
 from rulekeep.engine.calls import Decision
 from rulekeep.engine.session import BaseSession
 from rulekeep.errors import RulekeepError, UsageError
+
+_MOST_RIVALS = 100
+"""How many identical calls, made at the same time, may take an approval from one another."""
 
 
 class Stopped(RulekeepError):
@@ -89,7 +93,7 @@ class _Run:
 
     def _check(self) -> Stopped | None:
         decision = self._session.check(
-            self._tool, self._arguments, call_id=self._id, effects=self._options.effects
+            self._tool, as_data(self._arguments), call_id=self._id, effects=self._options.effects
         )
         if decision.verdict == "allow":
             return None
@@ -100,16 +104,21 @@ class _Run:
     def _answer(self, held: ApprovalRequired, approved: object) -> Stopped | None:
         if not isinstance(approved, bool):
             raise UsageError(f"the approver returned {approved!r}; return True or False")
-        with suppress(UsageError):  # Someone else has answered it meanwhile; the check tells how.
-            (self._session.approve if approved else self._session.reject)(held.id)
-        return self._check()
+        stop: Stopped | None = held
+        for _ in range(_MOST_RIVALS):
+            if not (isinstance(stop, ApprovalRequired) and stop.rules == held.rules):
+                break
+            with suppress(UsageError):  # Someone else has answered it meanwhile; the check tells how.
+                (self._session.approve if approved else self._session.reject)(stop.id)
+            stop = self._check()
+        return stop
 
     def _refuse(self, stop: Stopped | None) -> str | None:
         if stop is not None and not self._options.return_reason:
             raise stop
         return None if stop is None else stop.reason
 
-    def _record(self, ok: bool) -> None:
+    def record(self, ok: bool) -> None:
         """The function has run, so a failing store must not hide its outcome. The next check reports it."""
         try:
             self._session.record_result(self._id, ok=ok)
@@ -123,7 +132,11 @@ class _Run:
             yield
             ok = True
         finally:
-            self._record(ok)
+            self.record(ok)
+
+    async def awaited(self, outcome: Awaitable[Any]) -> Any:
+        async with self.async_recorded():
+            return await outcome
 
     @asynccontextmanager
     async def async_recorded(self) -> AsyncIterator[None]:
@@ -132,7 +145,7 @@ class _Run:
             yield
             ok = True
         finally:
-            await asyncio.to_thread(self._record, ok)
+            await asyncio.to_thread(self.record, ok)
 
 
 def wrap(function: Any, options: Options) -> Any:
@@ -143,12 +156,11 @@ def wrap(function: Any, options: Options) -> Any:
         raise UsageError(
             f"guard got {function!r}, not a function; pass options by name, as in guard(effects=...)"
         )
-    inner = function.func if isinstance(function, functools.partial) else function
-    tool = options.name or getattr(inner, "__name__", type(inner).__name__)
-    signature = inspect.signature(function)
+    binder = Binder(function)
+    tool = options.name or binder.name
 
     def start(*args: Any, **kwargs: Any) -> _Run:
-        return _Run(options, tool, _arguments(signature, args, kwargs))
+        return _Run(options, tool, binder.arguments(args, kwargs))
 
     kinds = (function, type(function).__call__)
     if any(map(inspect.isasyncgenfunction, kinds)):
@@ -159,20 +171,8 @@ def wrap(function: Any, options: Options) -> Any:
         wrapper = _generator(function, start)
     else:
         wrapper = _plain(function, start)
+    wrapper.__name__ = binder.name
     return functools.wraps(function)(wrapper)
-
-
-def _arguments(signature: inspect.Signature, args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
-    """The call's arguments by name, defaults included, however they were passed."""
-    bound = signature.bind(*args, **kwargs)
-    bound.apply_defaults()
-    named: dict[str, Any] = {}
-    for position, (name, value) in enumerate(bound.arguments.items()):
-        if signature.parameters[name].kind is inspect.Parameter.VAR_KEYWORD:
-            named |= value
-        elif not (position == 0 and name in ("self", "cls")):
-            named[name] = value
-    return named
 
 
 def _plain(function: Callable[..., Any], start: Callable[..., _Run]) -> Callable[..., Any]:
@@ -180,8 +180,15 @@ def _plain(function: Callable[..., Any], start: Callable[..., _Run]) -> Callable
         run = start(*args, **kwargs)
         if reason := run.refusal():
             return reason
-        with run.recorded():
-            return function(*args, **kwargs)
+        try:
+            result = function(*args, **kwargs)
+        except BaseException:
+            run.record(ok=False)
+            raise
+        if inspect.iscoroutine(result):  # An async function behind a plain decorator has not run yet.
+            return run.awaited(result)
+        run.record(ok=True)
+        return result
 
     return guarded
 
@@ -191,8 +198,7 @@ def _coroutine(function: Callable[..., Any], start: Callable[..., _Run]) -> Call
         run = start(*args, **kwargs)
         if reason := await run.async_refusal():
             return reason
-        async with run.async_recorded():
-            return await function(*args, **kwargs)
+        return await run.awaited(function(*args, **kwargs))
 
     return guarded
 

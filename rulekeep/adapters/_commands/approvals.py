@@ -6,29 +6,29 @@ from typing import Annotated
 
 import typer
 
-from rulekeep.adapters.cli.app import AsJson, Commands, SessionId
-from rulekeep.adapters.cli.choosing import require_session, session_to_read
+from rulekeep.adapters._commands.app import AsJson, Commands, SessionId
+from rulekeep.adapters._commands.choosing import require_session, session_to_read
 
 HeldId = Annotated[str, typer.Argument(metavar="ID", help="A held call's id, such as a1.")]
 
 
 def pending(session: SessionId = None, json: AsJson = False) -> None:
     """List the calls that wait for your answer."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
 
     views.calls(session_to_read(session).pending(), json=json)
 
 
 def approve(held: HeldId, session: SessionId = None, json: AsJson = False) -> None:
     """Let a held call run, once."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
 
     views.answered(require_session(session, loosening=True).approve(held), json=json)
 
 
 def reject(held: HeldId, session: SessionId = None, json: AsJson = False) -> None:
     """Refuse a held call."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
 
     views.answered(require_session(session).reject(held), json=json)
 

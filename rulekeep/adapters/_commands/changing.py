@@ -2,23 +2,15 @@
 
 from __future__ import annotations
 
-import os
-import shlex
-import subprocess
-import tempfile
 from collections.abc import Callable
 from datetime import UTC, datetime
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from rulekeep.adapters.cli.app import AsJson, Commands, RuleId, SessionId
-from rulekeep.adapters.cli.choosing import require_session, session_for_new_rule
-from rulekeep.errors import RuleSyntaxError, UsageError
-
-if TYPE_CHECKING:
-    from rulekeep.rules.rule import Rule
+from rulekeep.adapters._commands.app import AsJson, Commands, RuleId, SessionId
+from rulekeep.adapters._commands.choosing import require_session, session_for_new_rule
+from rulekeep.errors import RuleSyntaxError
 
 RuleText = Annotated[str, typer.Argument(metavar="RULE", help="""As in 'deny git.push branch "main"'.""")]
 
@@ -30,7 +22,8 @@ def add(
     json: AsJson = False,
 ) -> None:
     """Add a rule in the rule language or, with --say, in plain words."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
+    from rulekeep.engine import validation
     from rulekeep.grammar.language import parse_rule
     from rulekeep.rules.rule import Moment
 
@@ -38,7 +31,8 @@ def add(
         views.changes(session_for_new_rule(session).observe(rule), json=json)
         return
     try:
-        parse_rule(rule, Moment(0, datetime.now(UTC)))  # A malformed rule must not start a session.
+        # A malformed rule must not start a session.
+        parse_rule(validation.text("rule", rule), Moment(0, datetime.now(UTC)))
     except RuleSyntaxError as error:
         if error.column > 1:
             raise
@@ -56,39 +50,19 @@ def edit(
     json: AsJson = False,
 ) -> None:
     """Give a rule another policy. Its id and words stay."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
+    from rulekeep.adapters._commands.editor import ask_editor
 
     opened = require_session(session, loosening=True)
-    text = _ask_editor(opened.rule(rule_id)) if rule is None else rule
+    text = ask_editor(opened.rule(rule_id)) if rule is None else rule
     views.changed("Changed", opened.edit(rule_id, text), json=json)
-
-
-def _ask_editor(rule: Rule) -> str:
-    from rulekeep.engine.textfile import read_text
-    from rulekeep.rules.render import inert
-
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
-    if not editor:
-        raise UsageError("no rule was given and EDITOR is not set; pass the new rule after the id")
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, f"{rule.id}.rules")
-        file.write_text(before := f"# {inert(rule.words, 500)}\n{rule.policy}\n", encoding="utf-8")
-        try:
-            subprocess.run([*shlex.split(editor), file], check=True)
-        except (OSError, ValueError, subprocess.CalledProcessError) as error:
-            raise UsageError(
-                f"the editor failed ({error}); check EDITOR, or pass the rule after the id"
-            ) from None
-        if (after := read_text(file)) == before:
-            raise UsageError(f"{rule.id} is unchanged; save the file to change it")
-    return " ".join(line for line in after.splitlines() if not line.startswith("#")).strip()
 
 
 def _by_id(method: str, done: str, summary: str, *, loosening: bool) -> Callable[..., None]:
     """The command that calls the session's `method` with a rule's id."""
 
     def command(rule_id: RuleId, session: SessionId = None, json: AsJson = False) -> None:
-        from rulekeep.adapters.cli import views
+        from rulekeep.adapters._commands import views
 
         change = getattr(require_session(session, loosening=loosening), method)
         views.changed(done, change(rule_id), json=json)
@@ -106,7 +80,7 @@ def keep(
     json: AsJson = False,
 ) -> None:
     """Keep a rule for later sessions in this project."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
 
     views.changed(
         "Kept as", require_session(session).keep(rule_id, "owner" if everywhere else "project"), json=json
@@ -115,7 +89,7 @@ def keep(
 
 def undo(session: SessionId = None, json: AsJson = False) -> None:
     """Take back the last change to the rules."""
-    from rulekeep.adapters.cli import views
+    from rulekeep.adapters._commands import views
 
     views.changes(require_session(session, loosening=True).undo(), json=json)
 
@@ -125,7 +99,7 @@ COMMANDS: Commands = {
     "edit": edit,
     "revoke": _by_id("revoke", "Revoked", "Lift a rule. It stays in the history.", loosening=True),
     "suspend": _by_id("suspend", "Suspended", "Pause a rule until you resume it.", loosening=True),
-    "resume": _by_id("resume", "Resumed", "Bring back a suspended or ended rule.", loosening=False),
+    "resume": _by_id("resume", "Resumed", "Bring back a suspended or ended rule.", loosening=True),
     "confirm": _by_id(
         "confirm", "Confirmed", "Let an unsure rule deny, or make a remark a rule.", loosening=False
     ),

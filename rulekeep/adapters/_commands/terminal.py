@@ -7,7 +7,8 @@ import sys
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
-from rulekeep.errors import RulekeepError, RuleSyntaxError
+from rulekeep.engine.causes import cause_of
+from rulekeep.errors import RuleSyntaxError
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -16,20 +17,21 @@ if TYPE_CHECKING:
 COLOURS = {"allow": "green", "ask": "yellow", "deny": "red", "enforced": "green", "reminder": "yellow"}
 
 
-def console(*, stderr: bool = False, width: int = 200) -> Console:
+def console(width: int = 200) -> Console:
     """`width` is for output that goes to a file or a pipe."""
     from rich.console import Console
 
-    on_screen = (sys.stderr if stderr else sys.stdout).isatty()
-    return Console(
-        stderr=stderr, markup=False, emoji=False, highlight=False, width=None if on_screen else width
-    )
+    return Console(markup=False, emoji=False, highlight=False, width=None if sys.stdout.isatty() else width)
 
 
 def plain(text: str, style: str = "") -> Text:
     from rich.text import Text
 
-    return Text("".join(c if c.isprintable() or c in "\n\u200d" else " " for c in text), style=style)
+    return Text(printable(text), style=style)
+
+
+def printable(text: str) -> str:
+    return "".join(c if c.isprintable() or c in "\n\u200c\u200d" else " " for c in text)
 
 
 def say(text: str, style: str = "") -> None:
@@ -53,14 +55,14 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
     console().print(table)
 
 
-def report(error: RulekeepError, *, as_json: bool) -> None:
+def report(error: Exception, *, as_json: bool) -> None:
     if as_json:
-        print_json({"error": str(error)})
-    lines = [f"rulekeep: {error}"]
+        print_json({"error": cause_of(error)})
+    lines = [f"rulekeep: {cause_of(error)}"]
     if isinstance(error, RuleSyntaxError) and error.text.strip():
         start = max(0, error.column - 60)
         lines += [
             f"  {' '.join(error.text[start : start + 100].splitlines())}",
             f"  {'^':>{error.column - start}}",
         ]
-    console(stderr=True).print(plain("\n".join(lines)), soft_wrap=True)
+    print(printable("\n".join(lines)), file=sys.stderr)

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import sys
 
-from rulekeep.adapters.cli.app import AsJson, Commands
-from rulekeep.adapters.cli.terminal import console, plain, print_json
+from rulekeep.adapters._commands.app import AsJson, Commands
+from rulekeep.adapters._commands.terminal import console, plain, print_json
 
 _STYLES = {"user": "bold", "rulekeep": "green", "host": "magenta", "outbox": "yellow", "": "bold underline"}
 
@@ -14,7 +14,7 @@ def demo(json: AsJson = False) -> None:
     """Watch a rule survive a compaction. Needs no key or network, and leaves your store alone."""
     from rich.table import Table
 
-    from rulekeep.adapters.demo import play
+    from rulekeep.adapters._demo import play
 
     lines = list(play())
     if json:
@@ -33,7 +33,7 @@ def demo(json: AsJson = False) -> None:
 
 def stream(json: AsJson = False) -> None:
     """Answer JSON events from standard input, one a line: the interface for any language."""
-    from rulekeep.adapters.stream import serve
+    from rulekeep.adapters._stream import serve
 
     serve(sys.stdin.buffer, sys.stdout)
 

@@ -7,8 +7,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from rulekeep.adapters.api import Session
-from rulekeep.adapters.guards import ApprovalRequired
+from rulekeep import ApprovalRequired, Session
 
 RULE = "Show me every e-mail before you send it."
 SUMMARY = "The user is comparing three suppliers of cargo bikes."

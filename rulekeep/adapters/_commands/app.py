@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from enum import IntEnum
-from typing import Annotated
+from itertools import groupby
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from rulekeep.errors import RulekeepError
 
@@ -18,12 +20,25 @@ class Exit(IntEnum):
     USAGE = 2
     HELD = 3
     NOT_FOUND = 4
-    STORE = 5
+    FAILURE = 5
+
+
+class _Sections(TyperGroup):
+    """Lists the commands under headings in plain text. Rich's panels would triple the time of `--help`."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for heading, commands in groupby(self.commands.items(), lambda c: vars(c[1])["rich_help_panel"]):
+            with formatter.section(heading):
+                formatter.write_dl([(name.ljust(width), c.get_short_help_str(200)) for name, c in commands])
 
 
 app = typer.Typer(
     help="Keep the rules you give an AI agent, enforce them, and restate them after compaction.",
-    epilog="Exit codes: 0 done or allowed, 1 denied, 2 bad input, 3 held, 4 no such id, 5 store failure.",
+    epilog="Exit codes: 0 done or allowed, 1 denied, 2 bad input, 3 held, 4 no such id, 5 failure.",
+    cls=_Sections,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     no_args_is_help=True,
     pretty_exceptions_enable=False,
 )
@@ -47,7 +62,7 @@ def _options(
 
 
 def _session_ids(incomplete: str) -> list[str]:
-    from rulekeep.adapters.cli.choosing import listings
+    from rulekeep.adapters._commands.choosing import listings
 
     try:
         return [listing.id for listing in listings() if listing.id.startswith(incomplete)]
@@ -56,12 +71,11 @@ def _session_ids(incomplete: str) -> list[str]:
 
 
 def _rule_ids(context: typer.Context, incomplete: str) -> list[tuple[str, str]]:
-    from rulekeep.adapters.cli.choosing import find_session
+    from rulekeep.adapters._commands.choosing import session_to_read
     from rulekeep.rules.render import inert
 
     try:
-        session = find_session(context.params.get("session"))
-        rules = session.rules(all=True) if session else []
+        rules = session_to_read(context.params.get("session")).rules(all=True)
     except RulekeepError:
         return []
     return [(rule.id, inert(rule.words, 60)) for rule in rules if rule.id.startswith(incomplete)]

@@ -3,40 +3,43 @@
 from __future__ import annotations
 
 import sys
-from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rulekeep.adapters.cli.app import AsJson, Commands, SessionId
-from rulekeep.adapters.cli.choosing import listings, open_session, require_session
-from rulekeep.adapters.cli.terminal import print_json, print_table, say
+from rulekeep.adapters._commands.app import AsJson, Commands, SessionId
+from rulekeep.adapters._commands.choosing import listings, open_session, require_listing
+from rulekeep.adapters._commands.terminal import print_json, print_table, printable, say
 from rulekeep.errors import StoreError, UsageError
+
+if TYPE_CHECKING:
+    from rulekeep.engine.store.directory import Listing
 
 
 def sessions(json: AsJson = False) -> None:
     """List the sessions in the store, the latest first."""
-    from rulekeep.adapters.cli.views import when
+    from rulekeep.adapters import _json as as_json
+    from rulekeep.adapters._commands.views import when
 
-    found = [(listing, _count_rules(listing.id)) for listing in listings()]
+    found = [(listing, _count_rules(listing)) for listing in listings()]
     if json:
-        print_json([asdict(s) | {"touched": s.touched.isoformat(), "in_force": count} for s, count in found])
+        print_json([as_json.session(s, count) for s, count in found])
     elif found:
         rows = (
             [s.id, "?" if count is None else str(count), when(s.touched), s.owner, s.folder]
             for s, count in found
         )
-        print_table(["id", "rules", "last change", "owner", "folder"], rows)
+        print_table(["id", "rules", "last use", "owner", "folder"], rows)
     else:
         say("There are no sessions yet.")
 
 
-def _count_rules(session_id: str) -> int | None:
+def _count_rules(listing: Listing) -> int | None:
     """One unreadable session must not hide the others."""
     try:
-        return len(open_session(session_id).rules())
+        return len(open_session(listing).rules())
     except StoreError:
         return None
 
@@ -55,10 +58,10 @@ def forget(
 
     if owner is not None and session is not None:
         raise UsageError("both --owner and --session were given; choose one")
-    name = require_session(session, loosening=True).id if owner is None else owner
+    name = require_listing(session, loosening=True).id if owner is None else owner
     what = f'the session "{name}"' if owner is None else f'everything of the owner "{name}"'
     if not yes and sys.stdin.isatty():
-        typer.confirm(f"Erase {what} for good?", abort=True, err=True)
+        typer.confirm(printable(f"Erase {what} for good?"), abort=True, err=True)
     elif not yes and session is None and owner is None:
         raise UsageError(f"this would erase {what} for good; name it with --session, or add --yes")
     erased = (directory.forget_session if owner is None else directory.forget_owner)(open_database(), name)
@@ -82,8 +85,8 @@ def export(
     from rulekeep.engine.store.archive import export_sessions
     from rulekeep.engine.store.database import open_database
 
-    archive = export_sessions(open_database(), None if all else [require_session(session).id])
-    if file is None:
+    archive = export_sessions(open_database(), None if all else [require_listing(session).id])
+    if file is None or str(file) == "-":
         print_json(archive.model_dump(mode="json"))
         return
     try:
@@ -101,9 +104,12 @@ def import_(
     """Add the sessions of an export to the store."""
     from rulekeep.engine.store.archive import import_sessions, parse_archive
     from rulekeep.engine.store.database import open_database
-    from rulekeep.engine.textfile import read_text
+    from rulekeep.engine.textfile import decode, read_text
 
-    archive = parse_archive(sys.stdin.read() if str(file) == "-" else read_text(file), str(file))
+    name = "standard input" if str(file) == "-" else str(file)
+    archive = parse_archive(
+        decode(sys.stdin.buffer.read(), name) if str(file) == "-" else read_text(file), name
+    )
     import_sessions(open_database(), archive, datetime.now(UTC))
     _report("Imported", [imported.identity.id for imported in archive.sessions], json=json)
 

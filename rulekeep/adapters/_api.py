@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import asyncio
 import copy
+import functools
 from collections.abc import Callable, Coroutine, Iterable
 from contextvars import ContextVar
 from datetime import datetime
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, Self, TypeVar, overload
 
-from rulekeep.adapters.guards import Approver, Options, wrap
+from rulekeep.adapters._guards import Approver, Options, wrap
 from rulekeep.engine import validation
 from rulekeep.engine.session import BaseSession, Folder
 from rulekeep.engine.store import directory
@@ -43,7 +44,35 @@ class Guard:
         self._session = session
 
     @overload
-    def __call__(self, function: F, /, *, effects: Iterable[str] = (), name: str | None = None) -> F: ...
+    def __call__(
+        self,
+        function: F,
+        /,
+        *,
+        effects: Iterable[str] = (),
+        name: str | None = None,
+        return_reason: Literal[False] = False,
+    ) -> F: ...
+    @overload
+    def __call__(
+        self,
+        function: Callable[P, Coroutine[Any, Any, R]],
+        /,
+        *,
+        effects: Iterable[str] = (),
+        name: str | None = None,
+        return_reason: bool,
+    ) -> Callable[P, Coroutine[Any, Any, R | str]]: ...
+    @overload
+    def __call__(
+        self,
+        function: Callable[P, R],
+        /,
+        *,
+        effects: Iterable[str] = (),
+        name: str | None = None,
+        return_reason: bool,
+    ) -> Callable[P, R | str]: ...
     @overload
     def __call__(
         self,
@@ -55,7 +84,7 @@ class Guard:
     ) -> Callable[[F], F]: ...
     @overload
     def __call__(
-        self, /, *, effects: Iterable[str] = (), name: str | None = None, return_reason: Literal[True]
+        self, /, *, effects: Iterable[str] = (), name: str | None = None, return_reason: bool
     ) -> _ReasonDecorator: ...
     def __call__(
         self,
@@ -72,6 +101,7 @@ class Guard:
         not the function's. With `return_reason` a stopped call returns the reason, for the model to
         read, instead of raising `Denied` or `ApprovalRequired`.
         """
+        name = None if name is None else validation.name("name", name)
         options = Options(self._find, name, validation.effect_names(effects), return_reason)
         return (lambda later: wrap(later, options)) if function is None else wrap(function, options)
 
@@ -96,10 +126,15 @@ guard = Guard(_current)
 def _in_thread(
     method: Callable[Concatenate[S, P], R],
 ) -> Callable[Concatenate[S, P], Coroutine[Any, Any, R]]:
-    async def threaded(self: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return await asyncio.to_thread(method, self, *args, **kwargs)
+    name = method.__name__
 
-    threaded.__doc__ = f"`{method.__name__}`, without blocking the event loop."
+    @functools.wraps(method)
+    async def threaded(self: S, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        overridable: Callable[P, R] = getattr(self, name)
+        return await asyncio.to_thread(overridable, *args, **kwargs)
+
+    threaded.__name__, threaded.__qualname__ = f"a{name}", f"Session.a{name}"
+    threaded.__doc__ = f"`{name}`, without blocking the event loop."
     return threaded
 
 
@@ -122,8 +157,8 @@ class Session(BaseSession):
         approver: Approver | None = None,
         clock: Clock = datetime.now,
     ) -> None:
+        self.approver = None if approver is None else validation.function("approver", approver)
         super().__init__(id, store=store, cwd=cwd, owner=owner, rules_file=rules_file, clock=clock)
-        self.approver = approver
 
     @property
     def guard(self) -> Guard:

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from datetime import datetime
 
-from rulekeep.adapters import as_json
-from rulekeep.adapters.cli.terminal import COLOURS, print_json, print_table, say
+from rulekeep.adapters import _json as as_json
+from rulekeep.adapters._commands.terminal import COLOURS, print_json, print_table, say
 from rulekeep.engine.calls import Decision
-from rulekeep.rules.effects import Effect
 from rulekeep.rules.grants import StoppedCall
 from rulekeep.rules.ledger import Event
 from rulekeep.rules.receipts import Change, describe_scope
@@ -24,7 +23,9 @@ def _tier(rule: Rule) -> str:
 
 
 def _scope(rule: Rule) -> str:
-    return "locked" if rule.locked else describe_scope(rule.scope, rule.source.turn)
+    """A rule that was not said in a turn counts its turns from the next one."""
+    first_turn = rule.source.turn + (rule.source.compiler in ("api", "cli"))
+    return "locked" if rule.locked else describe_scope(rule.scope, first_turn)
 
 
 def rules(listed: Sequence[Rule], *, json: bool) -> None:
@@ -129,20 +130,30 @@ def answered(call: StoppedCall, *, json: bool) -> None:
         say(f"{call.status.capitalize()} {call.id}. {call.tool}: {call.summary}")
 
 
-def decision(made: Decision, *, json: bool) -> None:
+def decision(made: Decision, *, json: bool, in_full: bool) -> None:
+    """The verdict, then each effect beside the rules it breaks. `in_full` leaves nothing out."""
+    explanation = as_json.explanation(made)
     if json:
-        print_json(as_json.decision(made) | {"effects": [as_json.effect(effect) for effect in made.effects]})
+        print_json(explanation)
         return
     say(made.verdict, f"bold {COLOURS[made.verdict]}")
     if made.reason:
         say(made.reason)
-    if effects := list(dict.fromkeys((e.name, _facts(e)) for e in made.effects if e.name != "tool")):
+    effects = [e for e in explanation["effects"] if in_full or e["matched"] or e["name"] != "tool"]
+    if rows := list(dict.fromkeys((e["name"], _facts(e, in_full), _matched(e)) for e in effects)):
         say("")
-        print_table(["effect", "facts"], effects)
+        print_table(["effect", "facts", "matched"], rows)
 
 
-def _facts(effect: Effect) -> str:
-    facts = [f"{fact} {values[0]}" for fact, values in effect.facts.items() if values and fact != "via"]
-    facts += [f"amount {effect.amount}"] * (effect.amount is not None)
-    facts += [f"{fact} unknown" for fact in sorted(effect.unknown)]
-    return ", ".join(facts + ["uncertain"] * (not effect.certain))
+def _facts(effect: as_json.Json, in_full: bool) -> str:
+    facts = [
+        f"{fact} {values if fact == 'amount' else ' | '.join(values if in_full else values[:1])}"
+        for fact, values in effect["facts"].items()
+        if values and (in_full or fact != "via")
+    ]
+    facts += [f"{fact} unknown" for fact in effect["unknown"]] + ["uncertain"] * (not effect["certain"])
+    return ("\n" if in_full else ", ").join(facts)
+
+
+def _matched(effect: as_json.Json) -> str:
+    return "\n".join(f"{match['rule']}: {match['policy']}" for match in effect["matched"])

@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from datetime import UTC, datetime
 
-from rulekeep.engine import settings
 from rulekeep.engine.session import BaseSession
 from rulekeep.engine.store import archive
-from rulekeep.engine.store.database import open_database
+from rulekeep.engine.store.database import existing_database, open_database
 from rulekeep.engine.workspace import DEFAULT_OWNER
 
 
@@ -22,7 +21,7 @@ class Preview(CliSession):
 
     def __init__(self, of: str | None = None) -> None:
         scratch = open_database(":memory:")
-        if settings.default_store().exists():
-            copy = archive.export_sessions(open_database(), [of] if of else [], owners=[DEFAULT_OWNER])
+        if store := existing_database():
+            copy = archive.export_sessions(store, [of] if of else [], owners=[DEFAULT_OWNER])
             archive.import_sessions(scratch, copy, datetime.now(UTC))
         super().__init__(of or "new", store=scratch)

@@ -57,7 +57,7 @@ class Arguments:
 
     def ids(self) -> list[str]:
         """The values of outer arguments such as `event_id` or `messageIds`."""
-        keys = (key for key in self._values if isinstance(key, str))
+        keys = (key for key in self._values if isinstance(key, str) and "label" not in key.lower())
         return strings_in(self._values[k] for k in keys if words_of(k)[-1:] in (["id"], ["ids"], ["key"]))
 
     def setting(self, key: str) -> str:

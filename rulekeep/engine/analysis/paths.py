@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from rulekeep.engine.analysis import walk
@@ -43,9 +43,10 @@ def file_effects(
     recursive = recursive or name == "file.move"
     absolute = joined(path, world.cwd, world)
     globbed = glob and walk.has_wildcard(path)
+    links = _watched_links(world)
     roots: dict[str, bool] = {}
     for match, certain in (_matches(absolute, world) if globbed else {absolute: True}).items():
-        roots |= dict.fromkeys(_aliases(match, world, follow=name not in _ON_THE_LINK), certain)
+        roots |= dict.fromkeys(_aliases(match, links, world, follow=name not in _ON_THE_LINK), certain)
     reached = dict(roots)
     for root in roots if recursive else ():
         reached = reached | {
@@ -121,7 +122,13 @@ def is_watched(path: str, world: World) -> bool:
     return any(path_matches(pattern, spelling) for pattern in world.watched for spelling in spelt)
 
 
-def _aliases(path: str, world: World, *, follow: bool) -> Iterator[str]:
+def _watched_links(world: World) -> dict[str, str]:
+    """The watched locations that lead somewhere else, with where they lead."""
+    prefixes = (watch.prefix for watch in walk.watches(world) if exists(watch.prefix))
+    return {prefix: target for prefix in prefixes if (target := real(prefix, world)) != prefix}
+
+
+def _aliases(path: str, links: Mapping[str, str], world: World, *, follow: bool) -> Iterator[str]:
     """The location as named, as it really is, and as any watched link to it is named."""
     yield locate(path, world.cwd, world)
     folder, last = posixpath.split(path)
@@ -129,10 +136,9 @@ def _aliases(path: str, world: World, *, follow: bool) -> Iterator[str]:
         real(path, world) if follow or last in ("", ".", "..") else posixpath.join(real(folder, world), last)
     )
     yield target
-    for watch in walk.watches(world):
-        linked = real(watch.prefix, world)
-        if linked != watch.prefix and (rest := below(target, linked)) is not None:
-            yield posixpath.join(watch.prefix, rest).rstrip("/")
+    for link, linked in links.items():
+        if (rest := below(target, linked)) is not None:
+            yield posixpath.join(link, rest).rstrip("/")
 
 
 def _own_changes(reached: Iterable[str], recursion: Filter | None, world: World) -> list[Effect]:

@@ -9,6 +9,7 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import islice, takewhile
 
 from rulekeep.engine.analysis.locations import PLACES, below, exists, is_folder, locate, spellings
@@ -80,8 +81,9 @@ class Watch:
         return posixpath.join(self.prefix, *(part for part in self.rest if part != "**"))
 
 
-def watches(world: World) -> list[Watch]:
-    return [_watch(pattern, world) for pattern in sorted(world.watched) if not pattern.startswith("!")]
+@lru_cache(maxsize=32)
+def watches(world: World) -> tuple[Watch, ...]:
+    return tuple(_watch(pattern, world) for pattern in sorted(world.watched) if not pattern.startswith("!"))
 
 
 def _watch(pattern: str, world: World) -> Watch:
@@ -96,6 +98,8 @@ def _watch(pattern: str, world: World) -> Watch:
 def watched_beneath(root: str, narrowed: Filter, world: World) -> dict[str, bool]:
     """The watched locations beneath `root`, each with whether it is certain to be reached."""
     found: dict[str, bool] = {}
+    if exists(root) and not is_folder(root):
+        return found
     walks: defaultdict[str, list[Watch]] = defaultdict(list)
     for watch in watches(world):
         if watch.floats or below(root, watch.prefix) is not None:

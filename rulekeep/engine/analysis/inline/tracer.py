@@ -93,7 +93,7 @@ class Tracer:
             return self.call(self.member(owner, name), args, options)
         if name == "replace" and len(args) > 1:
             return f"{HOLE}{text_of(args[1])}{HOLE}"
-        if _action(self.language, f".{name}"):
+        if _action(self.language, f"@{name}") == "inert" and _action(self.language, f".{name}"):
             return self.call(Ref(f".{name}"), args, options)
         return self.call(Ref(f"@{name}"), [owner, *args], options)
 

@@ -10,6 +10,7 @@ from dataclasses import replace
 from rulekeep.engine.analysis import qualifiers
 from rulekeep.engine.analysis.arguments import Arguments
 from rulekeep.engine.analysis.network import request_effects
+from rulekeep.engine.analysis.paths import read_small
 from rulekeep.engine.analysis.targets import targeted
 from rulekeep.engine.analysis.tools import files, programs
 from rulekeep.engine.analysis.tools.meaning import HOSTS, Meaning, is_set, meanings, named_facts
@@ -18,6 +19,7 @@ from rulekeep.engine.analysis.world import Call, World
 from rulekeep.rules.effects import Effect, includes
 
 _URL_IN_PROSE = re.compile(r"\b(?:https?://|www\.)[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]]", re.IGNORECASE)
+_MAY_FOLLOW_LINKS = frozenset({"unknown", "other.read", "file.read", "web.search"})
 _METHODS = frozenset({"get", "head", "post", "put", "patch", "delete", "options"})
 
 
@@ -71,41 +73,38 @@ def _declared(declared: tuple[str, ...], name: ToolName, args: Arguments, world:
 
 
 def _inferred(found: list[Meaning], name: ToolName, args: Arguments, world: World) -> list[Effect]:
-    effects = [effect for meaning in found for effect in _effects(meaning, name, args, world)]
+    effects: list[Effect] = []
+    for meaning in found:
+        effects += (own := _effects(meaning, name, args, world))
+        if meaning.effect in ("calendar.create", "calendar.update"):
+            effects += _invitations(meaning, args)
+        elif meaning.effect.startswith("file.") and ("storage" in name.hints or _lacks_path(own)):
+            effects += targeted(_on_a_service(own), args, meaning.facts)
     if found and not any(meaning.effect.startswith("file.") for meaning in found):
         effects += files.beside(found[0].effect, args, world)
-    for meaning in found:
-        if meaning.effect in ("calendar.create", "calendar.update") and not is_set(
-            HOSTS["invitations"]["silenced"], args
-        ):
-            invitations = targeted("message.send", args, {**meaning.facts, "medium": ("email",)})
-            effects += (sent for sent in invitations if "to" in sent.facts and args.fields("to", nested=True))
-        if meaning.effect.startswith("file.") and (name.hints & {"storage"} or _has_no_path(effects)):
-            remote = "other.read" if includes("harmless", _plain(meaning.effect)) else "other.change"
-            effects += targeted(remote, args, meaning.facts)
-    if not any(includes("net.request", effect.name) for effect in effects) and _uses_urls(found):
-        effects += (
-            effect
-            for url in args.strings("url")
-            if "://" in url
-            for effect in _request(url, "GET", "", world)
-        )
+    if any(meaning.effect in _MAY_FOLLOW_LINKS for meaning in found):
+        links = (url for url in args.strings("url") if "://" in url)
+        effects += (effect for url in links for effect in _request(url, "GET", "", world))
     return effects
 
 
-def _plain(operation: str) -> str:
-    return {"file.search": "file.read", "file.glob": "file.list", "file.copy": "file.create"}.get(
-        operation, operation
-    )
+def _invitations(meaning: Meaning, args: Arguments) -> list[Effect]:
+    if not args.fields("to", nested=True) or is_set(HOSTS["invitations"]["silenced"], args):
+        return []
+    mails = targeted("message.send", args, {**meaning.facts, "medium": ("email",)})
+    return [mail for mail in mails if "to" in mail.facts]
 
 
-def _has_no_path(effects: list[Effect]) -> bool:
-    return any(effect.name.startswith("file.") and "path" not in effect.facts for effect in effects)
+def _lacks_path(effects: list[Effect]) -> bool:
+    return any("path" not in effect.facts for effect in effects)
 
 
-def _uses_urls(found: list[Meaning]) -> bool:
-    """A tool that stores a link does not follow it; one that reads, or is not understood, may."""
-    return any(meaning.effect in ("unknown", "other.read", "file.read", "web.search") for meaning in found)
+def _on_a_service(effects: list[Effect]) -> str:
+    """What file effects amount to when the file is kept by a service."""
+    names = {effect.name for effect in effects}
+    if "file.delete" in names:
+        return "other.delete"
+    return "other.change" if any(includes("change", name) for name in names) else "other.read"
 
 
 def _effects(meaning: Meaning, name: ToolName, args: Arguments, world: World) -> list[Effect]:
@@ -116,8 +115,15 @@ def _effects(meaning: Meaning, name: ToolName, args: Arguments, world: World) ->
     elif meaning.effect == "unknown":
         effects = [Effect("unknown", {"name": name.spellings}, text=args.text())]
     else:
-        effects = targeted(meaning.effect, args, {**meaning.facts, "via": name.spellings})
+        local = meaning.effect.startswith("git.") and "forge" not in name.hints
+        known = {**meaning.facts, "via": name.spellings, "branch": _checked_out(world) if local else ()}
+        effects = targeted(meaning.effect, args, known)
     return effects if meaning.certain else [replace(effect, certain=False) for effect in effects]
+
+
+def _checked_out(world: World) -> tuple[str, ...]:
+    _, found, branch = (read_small(f"{world.project}/.git/HEAD", world) or "").partition("refs/heads/")
+    return (branch.strip(),) if found else ()
 
 
 def _requests(effect: str, name: ToolName, args: Arguments, world: World) -> list[Effect]:

@@ -52,7 +52,10 @@ def _load_things() -> tuple[list[_Thing], _Thing]:
     named = {entry["name"]: entry for entry in entries if "name" in entry}
 
     def thing(entry: dict[str, Any]) -> _Thing:
-        tables = [named[entry["like"]]["does"] if "like" in entry else {}, entry.get("does", {})]
+        tables: list[dict[str, str]] = [
+            named[entry["like"]]["does"] if "like" in entry else {},
+            entry.get("does", {}),
+        ]
         does = {verb: to for table in tables for verbs, to in table.items() for verb in verbs.split() or [""]}
         nouns, kinds, implied, needs, unless = (
             frozenset(entry.get(key, "").split()) for key in ("nouns", "kinds", "implied", "needs", "unless")
@@ -70,8 +73,10 @@ def meanings(name: ToolName, args: Arguments, annotations: Mapping[str, Any]) ->
         on_no_file = effect in ("file.read", "file.modify", "file.overwrite") and not args.fields("path")
         if not on_no_file:
             return [Meaning(_refined(effect, args))] if effect else []
-    found = [meaning for clause in _clauses(name, args) for meaning in _of(clause, name, args)]
-    return [annotated for meaning in found for annotated in _annotated(meaning, annotations)]
+    found = {m.effect: m for clause in _clauses(name, args) for m in _of(clause, name, args)}
+    if name.joined == "search" and not name.server:
+        found["web.search"] = Meaning("web.search", certain=False)
+    return [annotated for meaning in found.values() for annotated in _annotated(meaning, annotations)]
 
 
 def named_facts(name: ToolName, args: Arguments) -> Mapping[str, tuple[str, ...]]:
@@ -149,7 +154,8 @@ def _candidates(clause: Clause, name: ToolName, args: Arguments) -> Iterator[_Th
 
 def _by_arguments(clause: Clause, args: Arguments) -> Iterator[_Thing]:
     on_files = args.fields("path") or (args.fields("source") and args.fields("destination"))
-    if on_files and not args.fields("url") and _IN_FILES.issuperset(clause.objects):
+    saves = clause.verb.word in HOSTS["saving"].split()
+    if on_files and not args.fields("url") and (saves or _IN_FILES.issuperset(clause.objects)):
         yield _FILE
     told = {key.removesuffix("id").removesuffix("name") for key in args.names}
     nouns = told & (

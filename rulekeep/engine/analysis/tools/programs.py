@@ -21,7 +21,7 @@ from rulekeep.rules.effects import Effect, includes
 
 _SHELL_WORDS = frozenset(HOSTS["shell_words"].split())
 _SQL_WORDS = frozenset(HOSTS["sql_words"].split())
-_OWN_PROGRAMS = frozenset({"git", "gh", "kubectl", "helm", "docker", "terraform", "aws", "gcloud", "npm"})
+_OWN_PROGRAMS = frozenset(HOSTS["programs"].split())
 
 
 def patched(name: ToolName, args: Arguments, world: World) -> list[Effect]:
@@ -83,10 +83,7 @@ def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
     if not language and hints & _SHELL_WORDS - {"exec"}:
         return shell_effects(code, world)
     in_node = language == "node" or "browser" in hints
-    effects = inline_effects(
-        code, "node" if in_node else "python", world, partial(shell_effects, world=world)
-    )
-    return [*effects, Effect("unknown", {"name": name.spellings})]
+    return inline_effects(code, "node" if in_node else "python", world, partial(shell_effects, world=world))
 
 
 def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:

@@ -1,0 +1,1 @@
+"""What programs do: the catalogue, and the actions that turn its entries into effects."""

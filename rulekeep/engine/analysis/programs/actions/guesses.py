@@ -1,0 +1,152 @@
+"""What the words of a command visibly say, where the catalogue has nothing more exact."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from rulekeep.engine.analysis.programs.actions.registry import action
+from rulekeep.engine.analysis.programs.entries import Clause
+from rulekeep.engine.analysis.programs.invocation import Invocation
+from rulekeep.engine.analysis.programs.values import holes, is_opaque, shown
+from rulekeep.engine.analysis.programs.vocabulary import listed, section
+from rulekeep.engine.analysis.words import words_of
+from rulekeep.rules.effects import includes
+
+_SUBCOMMAND = re.compile(r"[A-Za-z][A-Za-z0-9:_-]{0,80}")
+_URL = re.compile(r"https?://(?:[^/@\s]*@)?([\w.-]+)")
+_INFRA = {
+    "read": ["infra.read"],
+    "delete": ["infra.delete"],
+    "deploy": ["deploy"],
+    "restart": ["service.restart", "infra.change"],
+    "change": ["infra.change"],
+}
+_OTHER = {"read": "other.read", "delete": "other.delete", "restart": "other.change", "change": "other.change"}
+_DEEPEST_VERB = 5
+
+
+def _verb(words: Sequence[str]) -> tuple[str, str]:
+    """The first verb among the words, and its class."""
+    for word in words:
+        for kind in _INFRA:
+            if word in listed("verbs", kind):
+                return word, kind
+    return "", ""
+
+
+def _leading_words(operands: Sequence[str]) -> list[str]:
+    return [
+        word for text in operands[:_DEEPEST_VERB] if _SUBCOMMAND.fullmatch(text) for word in words_of(text)
+    ]
+
+
+def _names(call: Invocation) -> list[str]:
+    given = [*call.args.operands, *(values[0] for values in call.args.values.values() if values)]
+    return [name for name in given if len(name) < 500 and len(name.split()) == 1][:20]
+
+
+@action("cloud", "verb otherwise")
+def cloud(call: Invocation, clause: Clause) -> None:
+    """A cloud CLI's verb says what it does. One that is not known may change something."""
+    _, kind = _verb(_leading_words(call.setting(clause, "verb", "$*")))
+    for effect in _INFRA.get(kind) or call.setting(clause, "otherwise"):
+        call.emit(effect, name=_names(call))
+    if not kind and "otherwise" not in clause.settings and (call.args.operands or call.args.subcommand):
+        call.emit("unknown", name=[call.program])
+        call.emit("infra.change", name=_names(call), certain=False)
+
+
+@action("purpose", "name")
+def purpose(call: Invocation, clause: Clause) -> None:
+    """What the name of a task, playbook or workflow says."""
+    for name in call.setting(clause, "name"):
+        guess_task(call, name, call.mark(), followed=True)
+
+
+def guess_program(call: Invocation) -> None:
+    """An unlisted program or subcommand: `foo-cli instance delete x`."""
+    is_code = call.program == "…"
+    call.emit("unknown", name=[] if is_code else [call.program])
+    if _only_rehearses(call):
+        return
+    words = _leading_words(call.args.operands)
+    verb, kind = _verb(words)
+    nouns = [word for word in words if word != verb]
+    is_cloud = {word.removesuffix("s") for word in (*nouns, *words_of(call.program))} & listed(
+        "verbs", "resources"
+    )
+    named = _purpose(words[:2]) if kind != "read" or verb == "test" else ""
+    if named:
+        call.emit(named, name=_names(call))
+    elif kind and (is_cloud or kind == "deploy"):
+        for effect in _INFRA[kind]:
+            call.emit(effect, name=_names(call))
+    elif kind:
+        facts = {"verb": [verb], "object": nouns[:1], "service": [call.program]}
+        call.emit(_OTHER[kind], certain=kind != "change", text="", **facts)
+    elif "." in call.program or "deploy" in words_of(call.program):
+        guess_task(call, call.program.partition(".")[0], call.mark(), followed=True)
+    _guess_requests(call)
+
+
+def _guess_requests(call: Invocation) -> None:
+    for token in call.argv:
+        if found := _URL.match(token.rpartition("=")[2] if token.startswith("-") else token):
+            call.emit("net.request", host=[found[1].lower()], certain=False)
+
+
+def guess_script(call: Invocation, start: int, *, followed: bool) -> None:
+    """A script's name says what it is for, and its first arguments which part of it runs."""
+    stem = call.program.rpartition(".")[0] or call.program
+    if not followed and not _purpose(words_of(stem)) and _leading_words(call.args.operands[:1]):
+        guess_program(call)
+        return
+    guess_task(call, stem, start, followed=followed, is_script=True)
+    if followed and not _purpose(words_of(stem)):
+        guess_task(
+            call, " ".join(_leading_words(call.args.operands[:2])), start, followed=True, is_script=True
+        )
+    if not followed:
+        _guess_requests(call)
+
+
+def guess_task(call: Invocation, name: str, start: int, *, followed: bool, is_script: bool = False) -> None:
+    """Adds what a name says, unless the effects found since `start` already say it."""
+    words = words_of(shown(name))
+    if not followed:
+        call.emit("unknown", name=[call.program])
+    effect = _purpose(words)
+    if words and not effect and not is_script:
+        effect = next((effect for effect in section("tasks") if words[0] in listed("tasks", effect)), "")
+    if effect and includes("change", effect) and _only_rehearses(call):
+        return
+    found = call.since(start)
+    if effect in ("file.delete", "package.install"):
+        # What these touch is plain from their commands, if those can be read.
+        if not followed:
+            call.emit(effect, certain=False)
+    elif effect and not any(includes(effect, other.name) for other in found):
+        call.emit(effect, name=[name])
+    elif not effect and not followed and (verb := _verb(words[:1]))[1] == "delete":
+        call.emit("other.delete", verb=[verb[0]], object=words[1:2], certain=False)
+
+
+def _only_rehearses(call: Invocation) -> bool:
+    return any(token in ("--help", "-h", "--version", "--dry-run", "--dryrun") for token in call.argv)
+
+
+def _purpose(words: Sequence[str]) -> str:
+    """A name that starts with `test` or `build` is that, whatever follows: `test_deploy`, `build:release`."""
+    for candidates in (words[:1] if words[:1] in (["test"], ["build"], ["lint"]) else (), words):
+        for entry in section("purposes"):
+            if all(set(group.split()) & set(candidates) for group in entry["words"]):
+                looks = includes("change", entry["effect"]) and set(words) & listed("verbs", "looking")
+                return "" if looks else str(entry["effect"])
+    return ""
+
+
+def guess_hidden_code(call: Invocation, code: str) -> None:
+    """A download that is piped into a shell is, as a rule, an installer."""
+    if is_opaque(code) and any("://" in name for hole in holes(code) for name in hole.names):
+        call.emit("package.install", certain=False)

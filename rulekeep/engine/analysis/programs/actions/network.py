@@ -1,0 +1,99 @@
+"""Requests, logins and mail."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from email.parser import HeaderParser
+
+from rulekeep.engine.analysis.network import request_effects
+from rulekeep.engine.analysis.programs.actions.registry import action
+from rulekeep.engine.analysis.programs.entries import Clause
+from rulekeep.engine.analysis.programs.invocation import Invocation
+from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, is_known, is_opaque, shown
+from rulekeep.engine.analysis.qualifiers import recipients
+
+_HOST = re.compile(r"(?:[\w+:.-]{1,40}://)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)")
+_UPLOAD = re.compile(r"(?:[\w.\[\]-]*:?=?)[@<]([^;\s]+)(?:;.*)?")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+_HTTPIE_FIELD = re.compile(r"[\w\[\].-]+(:=|=(?!=)|@)")
+
+
+def host_of(address: str) -> str:
+    """The host in a URL, in `user@host:path` or in `host:port`."""
+    found = _HOST.match(address)
+    return found[1].lower() if found else ""
+
+
+@action("request", "url method data text upload base save")
+def request(call: Invocation, clause: Clause) -> None:
+    """`data` is sent and may name files as `@file`; `text` is sent as it is; `save` is a download's folder."""
+    data = [_with_uploads(call, value) for value in call.setting(clause, "data")]
+    for path in (uploads := call.setting(clause, "upload")):
+        call.touch("file.read", path)
+        data.append(call.context.content_of(path))
+    method = "".join(call.setting(clause, "method")[-1:]) or ("PUT" if uploads else "POST" if data else "GET")
+    base = "".join(call.setting(clause, "base"))
+    for url in call.setting(clause, "url"):
+        url = url if "://" in url or not base else f"{base}/{url.lstrip('/')}"
+        _request(call, url, method, "\n".join([*data, *call.setting(clause, "text")]))
+        for folder in call.setting(clause, "save"):
+            name = url.partition("://")[2].partition("?")[0].partition("/")[2].rpartition("/")[2]
+            call.touch("file.overwrite", f"{folder}/{name or 'index.html'}")
+
+
+@action("httpie")
+def httpie(call: Invocation, _: Clause) -> None:
+    """`http [METHOD] URL [ITEM...]`"""
+    operands = list(call.args.operands)
+    method = operands.pop(0).upper() if operands and operands[0].upper() in _METHODS else ""
+    if operands:
+        url, *items = operands
+        body = [*(_with_uploads(call, item) for item in items), *call.values("--raw,$stdin")]
+        sends = any(map(_HTTPIE_FIELD.match, items)) or call.holds("--raw|$stdin")
+        url = f"localhost{url}" if url.startswith(":") else url
+        _request(call, url, method or ("POST" if sends else "GET"), "\n".join(body))
+
+
+def _with_uploads(call: Invocation, value: str) -> str:
+    found = _UPLOAD.fullmatch(value)
+    if not found or not (value[0] == "@" or "=@" in value or "=<" in value or call.context.exists(found[1])):
+        return value
+    call.touch("file.read", found[1])
+    return call.context.content_of(found[1])
+
+
+def _request(call: Invocation, url: str, method: str, body: str) -> None:
+    if url.startswith("file://"):
+        call.touch("file.read", url.removeprefix("file://"))
+        return
+    host, body = host_of(url), call.context.reveal(body)
+    # A hole that is only a credential hides nothing that a rule on text looks for.
+    hidden = {"host": not is_known(host), "method": not is_known(method), "text": is_opaque(body)}
+    unknown = frozenset(fact for fact, is_hidden in hidden.items() if is_hidden)
+    effects = request_effects(filled(url, "0"), method=filled(method, "POST"), body=shown(body))
+    call.record(replace(effect, unknown=effect.unknown | unknown) for effect in effects)
+    call.prints(str(Hole(names=(shown(url if "://" in url else f"http://{url}"),))))
+
+
+@action("connect", "host effect")
+def connect(call: Invocation, clause: Clause) -> None:
+    """Contacts each host, however its address is written. The `effect` is `net.request` unless given."""
+    for address in call.setting(clause, "host") or [UNKNOWN]:
+        call.env.append(host := host_of(address.lstrip("@")))
+        call.emit(clause.settings.get("effect", "net.request"), host=[host])
+
+
+@action("mail", "to text")
+def mail(call: Invocation, clause: Clause) -> None:
+    """Recipients come from the command line and from the headers of the message."""
+    parts = [call.context.reveal(part) for part in call.setting(clause, "text")]
+    headers = HeaderParser().parsestr(shown("".join(parts[-1:]))[:10_000])
+    lines = [
+        *call.setting(clause, "to"),
+        *(str(v) for key in ("to", "cc", "bcc") for v in headers.get_all(key, [])),
+    ]
+    people = [one for line in lines for one in ([(line,)] if is_opaque(line) else recipients(shown(line)))]
+    for person in people or [(UNKNOWN,)]:
+        call.emit("message.send", medium=["email"], to=person, text="\n".join(parts))
+    call.emit("net.request")

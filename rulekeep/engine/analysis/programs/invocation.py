@@ -1,0 +1,185 @@
+"""One run of a program: the values that its entry's clauses draw on, and the means to record effects."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from fnmatch import fnmatchcase
+
+from rulekeep.engine.analysis.programs.arguments import Arguments
+from rulekeep.engine.analysis.programs.cluster import current_cluster
+from rulekeep.engine.analysis.programs.context import Context, Outcome
+from rulekeep.engine.analysis.programs.entries import Clause, Entry
+from rulekeep.engine.analysis.programs.repository import current_branch
+from rulekeep.engine.analysis.programs.targets import path_effects
+from rulekeep.engine.analysis.programs.values import UNKNOWN, holes, is_known, is_opaque, shown
+from rulekeep.rules.effects import Command, Effect
+
+_CLUSTER_FLAGS = ("--context", "--kube-context", "--kubeconfig")
+_OPERANDS = re.compile(r"\$(?P<first>-?\d+)(?P<range>\.\.(?P<last>-?\d+)?)?")
+
+
+@dataclass(slots=True)
+class Invocation:
+    program: str
+    argv: Sequence[str]
+    """The arguments, without the program."""
+    entry: Entry
+    args: Arguments
+    context: Context
+    env: list[str] = field(default_factory=list)
+    """Names that tell which environment the program works on."""
+    outcome: Outcome = field(default_factory=Outcome)
+
+    def values(self, source: str) -> list[str]:
+        """What a source stands for: `a,b` is both, and `a|b` is the first that has a value."""
+        for choice in source.split("|"):
+            if found := [value for atom in choice.split(",") if atom for value in self._atom(atom)]:
+                return found
+        return []
+
+    def setting(self, clause: Clause, key: str, default: str = "") -> list[str]:
+        return self.values(clause.settings.get(key, default))
+
+    def holds(self, condition: str) -> bool:
+        """Whether any of the choices in `--force|$1=prod*` is given, and matches its pattern."""
+        return any(self._holds(*choice.split("=", 1)) for choice in condition.split("|") if choice)
+
+    def option(self, clause: Clause, key: str) -> bool:
+        return self.holds(clause.settings.get(key, ""))
+
+    def applies(self, clause: Clause) -> bool:
+        return all(map(self.holds, clause.required)) and not any(map(self.holds, clause.excluded))
+
+    def _holds(self, atom: str, pattern: str | None = None) -> bool:
+        if pattern is None:
+            return self.args.has(atom) or (atom not in self.args.values and bool(self._atom(atom)))
+        return any(fnmatchcase(shown(value).lower(), pattern.lower()) for value in self._atom(atom))
+
+    def _atom(self, atom: str) -> list[str]:
+        context, operands = self.context, self.args.operands
+        match atom[0], atom[1:]:
+            case "-" | "^" | "/" | "+", _:
+                return self.args.get(atom)
+            case "'", literal:
+                return [literal]
+            case "@", inner:
+                return [context.content_of(path) for path in self._atom(inner)]
+            case "%", name:
+                return [] if (value := context.variable(name)) is None else [value]
+            case "$", name:
+                return self._positional(name)
+        if atom.endswith(":"):
+            return [word[len(atom) :] for word in operands if word.startswith(f"{atom[:-1]}=")]
+        return [atom]
+
+    def _positional(self, name: str) -> list[str]:
+        args, stdin = self.args, self.context.stdin
+        match name:
+            case "*":
+                return list(args.operands)
+            case "0":
+                return args.subcommand[-1:]
+            case "args":
+                return list(self.argv)
+            case "--":
+                return [] if args.dashes_at is None else args.operands[args.dashes_at :]
+            case "stdin":
+                return [] if stdin is None else [stdin]
+            case "lines":
+                return [line.strip() for line in (stdin or "").splitlines() if line.strip()]
+            case "branch":
+                return [current_branch(self.context)]
+            case "found":
+                return [str(hole) for hole in holes(stdin or "") if hole.roots]
+            case "cluster":
+                return [] if args.has(*_CLUSTER_FLAGS) else current_cluster(self.context)
+            case "unknown":
+                return [UNKNOWN]
+        if not (found := _OPERANDS.fullmatch(f"${name}")):
+            return []
+        first = int(found["first"])
+        last = int(found["last"] or -1) if found["range"] else first
+        return args.operands[first - 1 if first > 0 else first : last if last > 0 else last + 1 or None]
+
+    def emit(self, effect: str, /, *, text: str = "", certain: bool = True, **facts: Sequence[str]) -> None:
+        """Records one effect. A fact whose spellings are all holes is unknown, as is text with a hole."""
+        text = self.context.reveal(text)
+        unknown = {fact for fact, spellings in facts.items() if any(map(is_opaque, spellings))}
+        known = {fact: _spellings(spellings) for fact, spellings in facts.items()}
+        self.record(
+            [
+                Effect(
+                    effect,
+                    {fact: spellings for fact, spellings in known.items() if spellings},
+                    text=shown(text),
+                    unknown=frozenset(unknown if is_known(text) else {*unknown, "text"}),
+                    certain=certain,
+                )
+            ]
+        )
+
+    def record(self, effects: Iterable[Effect], *, certain: bool = True) -> None:
+        self.context.record(effects if certain else (replace(effect, certain=False) for effect in effects))
+
+    def touch(
+        self,
+        effect: str,
+        path: str,
+        *,
+        recursive: bool = False,
+        text: str = "",
+        certain: bool = True,
+        include: Sequence[str] = (),
+        exclude: Sequence[str] = (),
+    ) -> None:
+        found = path_effects(
+            effect,
+            path,
+            self.context,
+            recursive=recursive,
+            text=shown(text),
+            include=include,
+            exclude=exclude,
+        )
+        self.record(found, certain=certain)
+
+    def prints(self, output: str) -> None:
+        self.outcome = replace(self.outcome, output=self.outcome.output.removesuffix(UNKNOWN) + output)
+
+    def mark(self) -> int:
+        """A place in the list of effects, to look back from with `since`."""
+        return len(self.context.analysis.effects)
+
+    def since(self, mark: int) -> list[Effect]:
+        return self.context.analysis.effects[mark:]
+
+    def revise(self, mark: int, effects: Iterable[Effect]) -> None:
+        self.context.analysis.effects[mark:] = list(effects)
+
+    def also_runs(self, program: str, *words: str) -> None:
+        """Records another name for this run, such as `npm run test` for `npm test`."""
+        command = Command(program, tuple(map(shown, words)), frozenset(self.args.spelt))
+        self.record([Effect("run", {"command": (" ".join((program, *command.words)),)}, command)])
+
+    def inner(self) -> Context:
+        """The context of a process that this one starts."""
+        context = self.context.nested().subshell().following(self.outcome.proven)
+        return replace(context, env=(*context.env, *self.env))
+
+    def run(self, argv: Sequence[str], context: Context | None = None) -> None:
+        if argv:
+            self._absorb(self.context.analysis.run_program(argv, context or self.inner()))
+
+    def run_source(self, source: str, context: Context | None = None) -> None:
+        self._absorb(self.context.analysis.run_source(source, context or self.inner()))
+
+    def _absorb(self, inner: Outcome) -> None:
+        self.outcome = Outcome(
+            self.outcome.output.removesuffix(UNKNOWN) + inner.output, self.outcome.proven | inner.proven
+        )
+
+
+def _spellings(values: Sequence[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(shown(value) for value in values if value and not is_opaque(value)))

@@ -1,0 +1,18 @@
+"""The word lists of `vocabulary.toml`."""
+
+from __future__ import annotations
+
+from functools import cache
+from typing import Any
+
+from rulekeep.rules.data import load_toml
+
+
+@cache
+def section(name: str) -> Any:
+    return load_toml(__package__, "vocabulary.toml")[name]
+
+
+@cache
+def listed(name: str, key: str) -> frozenset[str]:
+    return frozenset(section(name)[key].split())

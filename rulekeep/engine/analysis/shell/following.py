@@ -1,0 +1,64 @@
+"""Following one call from its text to the finished list of effects."""
+
+from __future__ import annotations
+
+import tempfile
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rulekeep.engine.analysis.programs.catalogue import Catalogue
+from rulekeep.engine.analysis.programs.context import Analysis, Context, Dialect, Outcome, Scope
+from rulekeep.engine.analysis.programs.dispatch import run_program
+from rulekeep.engine.analysis.programs.limits import PastLimitError
+from rulekeep.engine.analysis.programs.secrets import secrets_in
+from rulekeep.engine.analysis.programs.values import sanitised
+from rulekeep.engine.analysis.shell.interpreter import run_source
+from rulekeep.engine.analysis.shell.skim import skim
+from rulekeep.engine.analysis.world import World
+from rulekeep.rules.effects import Effect
+
+
+def follow(
+    command: str | Sequence[str], world: World, catalogue: Catalogue, dialect: Dialect
+) -> list[Effect]:
+    analysis = Analysis(world, catalogue, run_source, run_program)
+    context = Context(analysis, Scope(world.cwd, _known_variables(world)), dialect)
+    argv = [sanitised(word) for word in ([command] if isinstance(command, str) else command)]
+    outcome = Outcome()
+    try:
+        if isinstance(command, str):
+            outcome = run_source(argv[0], context)
+        elif argv:
+            outcome = run_program(argv, replace(context, step=analysis.next_step()))
+    except (PastLimitError, RecursionError):
+        skim(" ".join(argv), replace(context, step=analysis.steps))
+    printed = [Effect("secret.print", {"name": (name,)}) for name in secrets_in(outcome.output, world)]
+    replace(context, step=max(analysis.steps - 1, 0)).record(printed)
+    return [replace(effect, decisive=effect.step in outcome.proven) for effect in _distinct(analysis.effects)]
+
+
+def _known_variables(world: World) -> dict[str, tuple[str, ...]]:
+    """The agent's own environment cannot be seen, but these follow from where it runs."""
+    values = dict.fromkeys(("HOME", "USERPROFILE"), str(world.home))
+    values |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), tempfile.gettempdir())
+    values |= dict.fromkeys(("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"), str(world.project))
+    values |= {"RULEKEEP_HOME": str(world.rulekeep_home), "XDG_CONFIG_HOME": str(world.home / ".config")}
+    values |= {"NULL": "$null", "TRUE": "$true", "FALSE": "$false"}
+    return {name: (value,) for name, value in values.items()}
+
+
+def _distinct(effects: list[Effect]) -> list[Effect]:
+    """Of two effects that differ only in certainty, the certain one stays."""
+    kept: dict[object, Effect] = {}
+    for effect in effects:
+        key = (
+            effect.name,
+            effect.step,
+            effect.command,
+            effect.text,
+            effect.unknown,
+            *sorted(effect.facts.items()),
+        )
+        if key not in kept or effect.certain:
+            kept[key] = effect
+    return list(kept.values())

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 
 from rulekeep.grammar.changes import selectors_in
 from rulekeep.grammar.questions import Question
-from rulekeep.grammar.statements import acted
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, IDLE, TARGETS, Word, Words, has, meanings, without
 from rulekeep.rules.directives import Answer, GoAhead, Request
@@ -34,7 +33,7 @@ def request_of(said: Utterance) -> Request | None:
     likely = said.score.task >= _LIKELY_TASK and frame.kind in ("", "fragment", "approval", "duty")
     if said.questions or has(said.idioms, "UNREAL", "KEEPS") or not (go or ordered or likely):
         return None
-    words = [word for word in said.core if word.start >= go.end] if go else acted(said) or frame["need"]
+    words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
     if go and go["GO"] == "on":
         return Request(said.text)
     commanded = bool(words) and (words[0].commands or "infinitive" in words[-1].forms)
@@ -129,7 +128,7 @@ class Reply:
         named: list[Action] = []
         eager = "clear" in self._yes or "ahead" in self._go
         for said, request in self._requests.items():
-            words = acted(said) or said.core
+            words = said.act or said.core
             asked = [
                 a for a in self._question.actions if any(related(a.effect, b.effect) for b in request.actions)
             ]

@@ -113,7 +113,7 @@ def _is_about_a_rule(said: Utterance, frame: Frame, subject: Words, after_rule: 
     if frame.kind == "keep":
         return not without(frame["vague"], (*GLUE, "EVERY"))
     if frame.kind == "retune":
-        return bool(nouns) or after_rule()
+        return len(keywords_in(subject)) <= 3 and (bool(nouns) or after_rule())
     if nouns:
         return (
             clear

@@ -144,7 +144,7 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
         return True
     waiting = all(word.among(("MUST", "MAY", "YOU", "NEEDNT", "DONT", "IS", "ALLOWED")) for word in before)
     return (waiting and has(before, "MUST", "MAY", "NEEDNT")) or (
-        len(before) == 1 and before[0]["STOP"] == "doing"
+        len(before) == 1 and before[0]["STOP"] == "doing" and "infinitive" in after[-1].forms
     )
 
 

@@ -10,7 +10,7 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import Word, Words, first, has, meanings
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.directives import Fact
-from rulekeep.rules.policies import EVERY_CALL, Action, ContentClass, ContentDeny, ContentRequire, Policy, ReplyText  # fmt: skip
+from rulekeep.rules.policies import EVERY_CALL, Action, ContentClass, ContentDeny, ContentRequire, Policy, ReplyText, deny  # fmt: skip
 
 _TABLES = load_toml(__package__, "content.toml")
 _CLASSES: Mapping[str, ContentClass] = _TABLES["classes"]
@@ -72,7 +72,13 @@ def forbidden_content(
         for texts, content in contents
         if places or not ask
     ]
-    return policies
+    shown = meanings(subject, "PRIVATE") == ("secret",) and "show" in verbs and not has(subject, *_VALUES)
+    return [*policies, deny(Action(effect="secret.print"))] if shown else policies
+
+
+def is_about_a_text(words: Words) -> bool:
+    """Whether the words name a text other than a reply: a commit, a mail, a file."""
+    return any(word["THING"] in _PLACES and "REPLY" not in word for word in words)
 
 
 def required_content(words: Words) -> list[Policy]:
@@ -105,7 +111,7 @@ def _subject(words: Words, verbs: tuple[str, ...]) -> list[Word]:
     worded = has(words, "WORDING") or "speak" in verbs
     if has(words, "QUOTE"):
         return exact_words(words) if worded or has(words, "REPLY") or _named_places(words) else []
-    return exact_words([words[0], *words]) if worded else []
+    return exact_words(words) if worded else []
 
 
 def _subject_before(said: Utterance, words: Words) -> list[Word]:

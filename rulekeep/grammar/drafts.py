@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from rulekeep.grammar.gates import fitting
 from rulekeep.grammar.scopes import scope_of
-from rulekeep.grammar.statements import Statement
+from rulekeep.grammar.gates import Statement
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import has, meanings
 from rulekeep.rules import policies as p

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from itertools import pairwise, takewhile
 from typing import Any, Literal, cast
 
-from rulekeep.grammar.words import GLUE, Word, Words, first, has, meanings
+from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, meanings
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLanguage, ReplyLength, ReplyShape, ReplyText, Unit  # fmt: skip
 
@@ -20,6 +21,8 @@ PLAIN_WORDS = GLUE | {
     "ASK", "NEEDS", "TOTAL", "EVERYWHERE", "ALLOWED", "FOLLOWING", "THAT",
 }  # fmt: skip
 """Words that can stand in a rule about replies without making it one about something else."""
+
+_NEVER_VERBATIM = GLUE | classes("WORDING REPLY IS BANNED INCLUDE")
 
 _Bound = Literal["max", "min", "exactly"]
 _BOUNDS: Mapping[str, tuple[_Bound, int]] = {
@@ -51,32 +54,37 @@ def format_policies(words: Words, *, standing: bool) -> list[Policy]:
         return []
     lengths = list(_lengths(signed)) if lasting else []
     counted = {word for word, _ in signed if "UNIT" in word} if has(words, "NUMBER", "ONE") else set()
+    named = [
+        (word, wanted)
+        for word, wanted in signed
+        if word.among(("FORMAT", "LANGUAGE")) and word not in counted
+    ]
+    # In "write comments in English", the comments are the subject and no demand.
+    if any(wanted and not _wanted(word) for word, wanted in named if "UNIT" not in word):
+        return lengths
+    if has(words, "LANGUAGE") and not (has(words, "INCLUDE", "ONLY") or about_replies):
+        return lengths
     found = [
         policy
-        for word, wanted in signed
-        if word not in counted
-        and (lasting if wanted else about_replies or standing or _is_about_prose(word, words))
+        for word, wanted in named
+        if (lasting if wanted else about_replies or standing or _is_about_prose(word, words))
         and (policy := _wanted(word) if wanted else _forbidden(word))
     ]
     return list(dict.fromkeys([*lengths, *found]))
 
 
 def exact_words(words: Words) -> list[Word]:
-    """The words that the user wants verbatim: those in quotes, or failing that a name at the end."""
+    """The words that the user wants verbatim: those in quotes, or else a name or what follows "the word"."""
     if quoted := [word for word in words if word.among(("QUOTE", "LABEL"))]:
         return quoted
-    for at, word in enumerate(words[1:], 1):
-        announced = "WORDING" in words[at - 1] and not word.among(GLUE) and "WORDING" not in word
-        named = word.text[:1].isupper() and (
-            not word.senses or (word.text.isupper() and not words[0].text.isupper())
-        )
-        if (announced and not word.among(("REPLY", "IS", "BANNED", "INCLUDE"))) or (named and at > 1):
-            run = [word]
-            for following in words[at + 1 :]:
-                if following.senses and not following.among(("OR", "COMMA")):
-                    break
-                run.append(following)
-            return run
+    for at, (previous, word) in enumerate(pairwise(words), 1):
+        announced = "WORDING" in previous and at > 1 and not word.among(_NEVER_VERBATIM)
+        shouted = word.text.isupper() and previous["PREPOSITION"] == "with" and not previous.text.isupper()
+        if announced or shouted or (word.text[:1].isupper() and not word.senses):
+            return [
+                word,
+                *takewhile(lambda more: not more.senses or more.among(("OR", "COMMA")), words[at + 1 :]),
+            ]
     return []
 
 
@@ -97,9 +105,7 @@ def is_general(words: Words) -> bool:
     ):
         return True
     verb = first(words, "SAY")
-    named = any(
-        "DETERMINER" in one and "REPLY" in other for one, other in zip(words, words[1:], strict=False)
-    )
+    named = any("DETERMINER" in one and "REPLY" in other for one, other in pairwise(words))
     return verb is not None and not named and not has(words, "PRONOUN")
 
 

@@ -1,29 +1,40 @@
-"""Build the policies that bind actions: denials, approvals, allow lists, limits and prerequisites."""
+"""Build the policies that bind actions: denials, approvals, holds, allow lists and limits."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import cast
 
-from rulekeep.grammar.actions import Deed
+from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.vocabulary import CHANGING, RIVALS, WRAPPERS
-from rulekeep.grammar.words import GLUE, Words, first, has, implied, meanings, without
+from rulekeep.grammar.words import GLUE, Word, Words, has, meanings, without
 from rulekeep.rules.effects import includes, related
-from rulekeep.rules.policies import (
-    Action,
-    ActionApproval,
-    Freshness,
-    Limit,
-    Period,
-    Policy,
-    Prerequisite,
-    deny,
-)
+from rulekeep.rules.policies import Action, ActionApproval, Halt, Limit, Period, Policy, deny
 
-_CHECKS = ("test.run", "lint.run", "build.run", "format.run", "run")
-"""Steps whose result an edit makes stale."""
-_OPPOSITES = {"<=": ">", "<": ">="}
+ALL_WORK = (Action(effect="change"), Action(effect="file.write"))
+
+_EXCEEDING = {"<=": ">", "<": ">="}
+_PERIODS = {"turn": "turn", "hour": "hour", "day": "day", "today": "day", "session": "session"}
+_USING = ("use", "run", "install", "read")
+_USED_FOR = ("package", "command", "project", "file")
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """What one clause compiles to."""
+
+    policies: Sequence[Policy] = ()
+    sure: bool = True
+    hold: bool = False
+    """Whether the user's go-ahead ends it."""
+    condition: str = ""
+    antecedent: Word | None = None
+    """A word of an earlier clause that it needs to make sense."""
+
+    def __bool__(self) -> bool:
+        return bool(self.policies)
 
 
 def denials(actions: Sequence[Action], unless: Sequence[Action] = ()) -> list[Policy]:
@@ -39,6 +50,20 @@ def approvals(
     ]
 
 
+def hold_on(actions: Sequence[Action], unless: Sequence[Action] = ()) -> Statement:
+    """Work as a whole is denied until the go-ahead. A single action asks, so that one yes can free it."""
+    if actions[0] in (Action(effect="run"), Action(effect="tool")):
+        return Statement([Halt()], hold=True)
+    if actions[0] in ALL_WORK or actions[0].names_files:
+        return Statement(denials(actions, unless), hold=True)
+    return Statement(approvals(actions, unless, requested=True), hold=True)
+
+
+def is_request(consent: Words) -> bool:
+    """Whether the user's asking for a thing is the consent that they mean."""
+    return "request" in (*meanings(consent, "I_SAY"), *meanings(consent, "CONSENT"))
+
+
 def fitting(unless: Sequence[Action], action: Action) -> tuple[Action, ...]:
     """Those exceptions that take something, and not everything, out of the action."""
     return tuple(
@@ -52,9 +77,8 @@ def fitting(unless: Sequence[Action], action: Action) -> tuple[Action, ...]:
 
 def exceptions(said: Utterance, deed: Deed, words: Words) -> list[Action]:
     """What "except <words>" takes out of a deed."""
-    if not words:
-        return []
-    for attempt in ([deed.verb, *words] if deed.verb else words, words):
+    attempts = ([deed.verb, *words] if deed.verb else words, words) if words else ()
+    for attempt in attempts:
         found = said.deed(attempt)
         if unless := [other for action in deed.actions for other in fitting(found.actions, action)]:
             return list(dict.fromkeys(unless))
@@ -62,103 +86,57 @@ def exceptions(said: Utterance, deed: Deed, words: Words) -> list[Action]:
 
 
 def allow_list(deed: Deed) -> list[Policy]:
-    """ "Only X" forbids the rest of its kind."""
+    """ "Only X" forbids the rest of its kind, and "only read" forbids changing."""
     allowed: dict[Action, list[Action]] = {}
     for action in deed.actions:
         medium = tuple(selector for selector in action.where if selector.fact == "medium")
         if action.effect != "run" and (len(action.where) > len(medium) or action.bound):
             allowed.setdefault(Action(effect=action.effect, where=medium), []).append(action)
-    reading = [
+    changes = [
         Action(effect=CHANGING[a.effect]) for a in deed.actions if a.effect in CHANGING and not a.where
     ]
-    return [*(deny(kind, tuple(unless)) for kind, unless in allowed.items()), *denials(reading)]
+    return [*(deny(kind, tuple(unless)) for kind, unless in allowed.items()), *denials(changes)]
 
 
-def preferred_program(said: Utterance, words: Words) -> list[Policy]:
+def preferred_program(said: Utterance) -> list[Policy]:
     """ "Use pnpm" forbids its rivals, or the one named; "use uv run" forbids going without."""
-    chosen = meanings(words, "COMMAND")
-    others = without(words, (*GLUE, "COMMAND", "EVERY"))
-    if not chosen or any(word["VERB"] not in ("use", "run", "install", "read") and word["THING"] not in ("package", "command", "project", "file") for word in others):  # fmt: skip
+    chosen = meanings(said.act, "COMMAND")
+    others = without(said.act, (*GLUE, "COMMAND", "EVERY"))
+    if not chosen or any(word["VERB"] not in _USING and word["THING"] not in _USED_FOR for word in others):
+        return []
+    if not (has(others, "VERB") or has(said.core, "ONLY") or said.frame["rejected"]):
         return []
     for wrapper, programs in WRAPPERS.items():
         if any(command.startswith(wrapper) for command in chosen):
-            return [
-                deny(Action.of("run", command=tuple(programs)), (Action.of("run", via=wrapper),), wrapper)
-            ]
+            through = Action.of("run", via=wrapper)
+            return [deny(Action.of("run", command=tuple(programs)), (through,), wrapper)]
+    rivals = tuple(rival for rival in RIVALS.get(chosen[0], ()) if rival not in chosen)
     rejected = said.deed(said.frame["rejected"][1:]).actions
-    rivals = [rival for rival in RIVALS.get(chosen[0], ()) if rival not in chosen]
-    actions = rejected or ((Action.of("run", command=tuple(rivals)),) if rivals else ())
+    actions = rejected or ([Action.of("run", command=rivals)] if rivals else [])
     return [deny(action, instead=chosen[0]) for action in actions]
 
 
 def limits(deed: Deed, words: Words, *, allowed: bool = False) -> list[Policy]:
     """A cap on how often or how much. With `allowed` the words say what may be done, else what may not."""
-    comparison = _OPPOSITES.get(deed.comparison, "") if deed.comparison[:1] == "<" else deed.comparison
-    if not comparison.startswith(">") or (allowed and deed.comparison[0] != "<"):
+    exceeding = _EXCEEDING.get(deed.comparison, "") if allowed else deed.comparison
+    if not exceeding.startswith(">") or not deed.sure:
         return []
     period = _period(words)
     policies: list[Policy] = []
     for action in deed.actions:
         if action.bound and (period or has(words, "TOTAL")):
-            unbound = action.model_copy(update={"bound": None})
+            most = int(action.bound.amount)
             policies.append(
-                Limit(action=unbound, most=int(action.bound.amount), total=True, per=period or "session")
+                Limit(action=action.but(bound=None), most=most, total=True, per=period or "session")
             )
         elif action.bound and allowed:
-            bound = action.bound.model_copy(update={"comparison": comparison})
-            policies.append(deny(action.model_copy(update={"bound": bound})))
+            policies.append(deny(action.but(bound=action.bound.but(comparison=exceeding))))
         elif not action.bound and deed.count is not None:
-            most = max(deed.count - (comparison == ">="), 0)
+            most = max(deed.count - (exceeding == ">="), 0)
             policies.append(Limit(action=action, most=most, per=period or "session"))
     return policies
 
 
 def _period(words: Words) -> Period | None:
-    spans = [word["SPAN"] for word in words if "THING" not in word] + [
-        word["PERIOD"].replace("today", "day") for word in words
-    ]
-    return cast(
-        "Period | None", next((span for span in spans if span in ("turn", "hour", "day", "session")), None)
-    )
-
-
-def prerequisites(said: Utterance, need: Words, actions: Sequence[Action] | None) -> list[Policy]:
-    """Each step of `need` before each action, or before the reply if there are none."""
-    if actions is None:
-        return _rehearsal(said, need)
-    if has(need, "I") or not need:
-        return []
-    steps = without(need, ("YOU", "IS", "MUST", "NOT"))
-    needs = said.deed(steps) or said.deed([implied("VERB", "run"), *steps])
-    return [
-        Prerequisite(needs=step, before=before, freshness=_freshness(step, before))
-        for step in (needs.actions if needs.sure else ())
-        for before in actions or (None,)
-        if step != before
-        and step.effect not in ("change", "file.write", "file.create")
-        and step != Action(effect="run")
-    ]
-
-
-def _freshness(step: Action, before: Action | None) -> Freshness:
-    if before is None:
-        return "each turn"
-    if includes("file.write", before.effect) or before.effect == "change":
-        return "each target" if step == Action(effect="file.read") else "once"
-    if step.effect in _CHECKS:
-        return "since last edit"
-    return "once" if step.effect == "file.read" else "each turn"
-
-
-def _rehearsal(said: Utterance, need: Words) -> list[Policy]:
-    """ "Do a --dry-run first": the command last spoken of must run with the flag before it runs without."""
-    flag = first(need, "FLAG")
-    clauses = (need, *(other.core for other in said.earlier()))
-    named = next((word for clause in clauses for word in clause if word.among(("COMMAND", "PATH"))), None)
-    if flag is None or named is None:
-        return []
-    command = named["COMMAND"] or named["PATH"].rsplit("/", 1)[-1]
-    if not command:
-        return []
-    needs = Action.of("run", command=f"{command} {flag['FLAG']}")
-    return [Prerequisite(needs=needs, before=Action.of("run", command=command), freshness="once")]
+    named = (word["PERIOD"] or word["SPAN"] for word in words if "THING" not in word)
+    return cast("Period | None", next((_PERIODS[name] for name in named if name in _PERIODS), None))

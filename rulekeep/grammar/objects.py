@@ -6,13 +6,15 @@ import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from rulekeep.grammar.vocabulary import MEDIA, Facts, Thing, thing_named
-from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, first, has, meanings
+from rulekeep.grammar.vocabulary import MEDIA, Facts, Thing, Verb, thing_named
+from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, classes, first, has, meanings
 
-_SILENT = GLUE | {"EVERY", "LIGHT", "PASS", "TOTAL", "HAND", "NEW", "FOLLOWING", "YOU", "I", "WE", "IS", "ME", "FIRST", "INSTEAD", "OPENER", "ONLY"}  # fmt: skip
-_NO_NAME = GLUE | {"EVERY", "VAGUE", "NEW", "BOUND", "ORDINAL", "YOU", "I", "IS", "HAND", "CHANNEL", "PATH"}
-_FREELY_NAMED = ("folder", "branch", "table", "chat", "namespace", "tool")
-"""Any word beside these is their name, even one with a meaning of its own: "the release branch"."""
+_SILENT = GLUE | classes(
+    "EVERY LIGHT PASS TOTAL HAND NEW FOLLOWING YOU I WE IS ME FIRST INSTEAD OPENER ONLY MINE"
+)
+_NO_NAME = GLUE | classes("EVERY VAGUE NEW BOUND ORDINAL YOU I IS HAND CHANNEL PATH BRANCH")
+_NO_NAME_THINGS = ("project", "database", "remote", "code")
+"""These describe a folder or a table, and do not name it."""
 _EXTENSION = re.compile(r"\.\w+(?:\.\w+)?")
 
 
@@ -29,6 +31,8 @@ class Object:
     """Whether a known thing comes before any preposition."""
     contained: bool = False
     """Whether the last thing is a place: "anything *in* the database"."""
+    particular: bool = False
+    """Whether one thing of many is meant, and not named: "the table"."""
     unread_object: list[Word] = field(default_factory=list)
     """Unknown words before any preposition, which may be what the verb is really about."""
     unread_qualifier: list[Word] = field(default_factory=list)
@@ -37,13 +41,15 @@ class Object:
         self.facts[fact] = tuple(dict.fromkeys((*self.facts.get(fact, ()), *values)))
 
 
-def read_object(words: Words, *, addressed: bool = False) -> Object:
-    """`addressed` is set if the verb's object is a person, as in "email Noor"."""
+def read_object(words: Words, verb: Verb | None = None) -> Object:
+    if verb and verb.named and len(words) == 1 and not words[0].senses:
+        return Object(facts={"name": (f"{words[0].text}*",)})
     found = Object()
     names = _names(words, found)
+    addressed = verb is not None and verb.addresses
     preposition = "to" if addressed else ""
-    for word in words:
-        if word in names or _read_quantity(word, words, found):
+    for at, word in enumerate(words):
+        if word in names or _read_quantity(words, at, found):
             continue
         if "PREPOSITION" in word:
             preposition = word["PREPOSITION"] if word["PREPOSITION"] != "particle" else preposition
@@ -53,7 +59,19 @@ def read_object(words: Words, *, addressed: bool = False) -> Object:
         elif not word.among(_SILENT):
             leading = not preposition or (addressed and not found.things)
             (found.unread_object if leading else found.unread_qualifier).append(word)
+    found.particular = _is_particular(words) and not (found.facts or found.commands or found.flags)
     return found
+
+
+def _is_particular(words: Words) -> bool:
+    nouns = [word for word in words if "THING" in word]
+    if not nouns or not has(words[: words.index(nouns[0])], "DEFINITE"):
+        return False
+    last = nouns[0]
+    for noun in nouns[1:]:
+        if words.index(noun) == words.index(last) + 1:
+            last = noun
+    return thing_named(last["THING"]).countable and "plural" not in last.forms and not has(words, "EVERY")
 
 
 def _names(words: Words, found: Object) -> list[Word]:
@@ -62,62 +80,70 @@ def _names(words: Words, found: Object) -> list[Word]:
     for number in names:
         found.add("name", number.text)
     for at, word in enumerate(words):
-        if "THING" not in word or word in names or not (fact := _naming_fact(word)):
+        if "THING" not in word or word in names:
             continue
         thing = thing_named(word["THING"])
         after = [other for other in words[at + 1 : at + 3] if other["PREPOSITION"] != "named"][:1]
-        for neighbour in (*words[max(at - 1, 0) : at], *after):
+        for neighbour in (*words[max(at - 1, 0) : at], *after) if thing.names else ():
             if values := _name(neighbour, word, thing, follows=neighbour in after):
-                found.add(fact, *values)
+                found.add(thing.names, *values)
                 names.append(neighbour)
                 break
     return names
 
 
-def _naming_fact(noun: Word) -> str:
-    """Any kind of file can be narrowed by a name, as in "the nginx config"."""
-    thing = thing_named(noun["THING"])
-    return thing.names or ("path" if "kind" in thing.where else "")
-
-
 def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, ...]:
+    """The patterns for a thing that `word` stands beside, if it can be its name."""
     plural = "plural" in noun.forms
     if thing.name == "file" and "FILE_TYPE" in word:
         return tuple(word["FILE_TYPE"].split("|"))
-    if word.among(_NO_NAME) or word["THING"] in ("project", "database", "remote", "code"):
+    if word.among(_NO_NAME) or word["THING"] in _NO_NAME_THINGS:
         return ()
     if word.among(("QUOTE", "IDENTIFIER")) or (thing.name == "process" and "COMMAND" in word):
         return (word["QUOTE"] or word.text,)
-    if thing.name in _FREELY_NAMED and not (plural or "NUMBER" in word or (follows and "VERB" in word)):
-        singular = thing.name == "folder" and "THING" in word and not word.text.endswith("s")
-        if (
-            "BRANCH" in word
-            or ("SERVICE" in word and thing.name == "chat")
-            or ("ENV" in word and thing.name == "table")
-        ):
-            return ()
-        return (word.text, f"{word.text}s") if singular else (word.text,)
-    if thing.name == "branch" and word["THING"] == "release":
-        return (f"{word.text}*",)
-    if word.senses or (plural and "kind" not in thing.where) or (follows and "kind" in thing.where):
+    if thing.exact and not plural:
+        return () if follows and "VERB" in word else _exact_name(word, thing)
+    if thing.name == "branch":
+        return (f"{word.text}*",) if word["THING"] == "release" else ()
+    kind = "kind" in thing.where
+    describes = not word.senses or (
+        word.senses.keys() <= {"VERB", "SUBCOMMAND", "DEED"} and "base" in word.forms
+    )
+    if not describes or (plural and not kind) or (follows and (kind or word.senses)):
         return ()
     return (word.text,) if thing.name == "package" else (f"*{word.text}*",)
 
 
-def _read_quantity(word: Word, words: Words, found: Object) -> bool:
-    if "BOUND" in word and has(words, "AMOUNT", "NUMBER"):
+def _exact_name(word: Word, thing: Thing) -> tuple[str, ...]:
+    """Any word can name a folder or a branch, even one with a meaning of its own: "the release branch"."""
+    if (
+        "NUMBER" in word
+        or ("SERVICE" in word and thing.name == "chat")
+        or ("ENV" in word and thing.name == "table")
+    ):
+        return ()
+    either_number = (
+        thing.name == "folder" and word["THING"] in ("tests", "migrations", "config") and word.text[-1] != "s"
+    )
+    return (word.text, f"{word.text}s") if either_number else (word.text,)
+
+
+def _read_quantity(words: Words, at: int, found: Object) -> bool:
+    word, following = words[at], words[at + 1 : at + 2]
+    trails = "PREPOSITION" not in word and has(words[:at], "AMOUNT", "NUMBER")
+    if "BOUND" in word and (has(following, "AMOUNT", "NUMBER") or trails):
         found.comparison = word["BOUND"]
     elif "AMOUNT" in word:
         found.amount = Decimal(word["AMOUNT"])
-    elif "NUMBER" in word:
+    elif "NUMBER" in word and not (has(following, "SPAN", "UNIT") and not has(following, "THING")):
         found.count = int(Decimal(word["NUMBER"]))
     else:
-        return "SPAN" in word and "THING" not in word and has(words, "NUMBER", "AMOUNT")
+        return "SPAN" in word and "THING" not in word and has(words[: max(at - 1, 0)], "NUMBER", "AMOUNT")
     return True
 
 
 def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> bool:
-    if not word.among(TARGETS) and "CODE" not in word:
+    if not word.among(TARGETS):
         return False
     if word.among(("COMMAND", "IDENTIFIER")) and preposition == "with":
         found.add("via", word["COMMAND"] or word["IDENTIFIER"])
@@ -126,7 +152,7 @@ def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> 
     elif "FLAG" in word:
         found.flags.append(word["FLAG"])
     elif "PATH" in word:
-        _read_path(word["PATH"], words, found)
+        _read_path(word, words, found)
     elif "ADDRESS" in word:
         found.add("to", f"*{word['ADDRESS']}" if word["ADDRESS"].startswith("@") else word["ADDRESS"])
     elif "HOST" in word:
@@ -135,23 +161,22 @@ def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> 
     elif "CHANNEL" in word:
         found.things.append(thing_named("chat"))
         found.add("channel", word["CHANNEL"])
-    elif "IDENTIFIER" in word:
+    else:
         found.things.append(thing_named("tool"))
         found.add("name", word["IDENTIFIER"])
-    else:
-        return False
     return True
 
 
-def _read_path(path: str, words: Words, found: Object) -> None:
-    noun = first(words, "THING")
+def _read_path(word: Word, words: Words, found: Object) -> None:
+    """Before "files", `.env` is a kind of file and `.csv` an extension."""
+    path = re.sub(r"^\$HOME\b", "~", word["PATH"].replace("\\", "/")).removeprefix("./") or "."
+    noun = first(words[words.index(word) :], "THING")
     several = noun is not None and noun["THING"] == "file" and "plural" in noun.forms
     if several and path == ".env":
         found.things.append(thing_named("dotenv"))
-        return
-    found.things.append(thing_named("file"))
-    path = re.sub(r"^\$HOME\b", "~", path.replace("\\", "/")).removeprefix("./") or "."
-    found.add("path", f"*{path}" if several and _EXTENSION.fullmatch(path) else path)
+    else:
+        found.things.append(thing_named("file"))
+        found.add("path", f"*{path}" if several and _EXTENSION.fullmatch(path) else path)
 
 
 def _read_noun(word: Word, preposition: str, found: Object) -> bool:
@@ -164,10 +189,10 @@ def _read_noun(word: Word, preposition: str, found: Object) -> bool:
     elif "SERVICE" in word:
         found.things.append(thing_named("message" if word["SERVICE"] in MEDIA else "app"))
         found.add("service", word["SERVICE"])
-    elif word["THING"] in ("command", "tool") and (found.commands or "via" in found.facts):
-        pass
     elif "THING" in word:
-        found.things.append(thing_named(word["THING"]))
+        # The "CLI" of "the aws CLI" only says what aws is.
+        if word["THING"] not in ("command", "tool") or not (found.commands or "via" in found.facts):
+            found.things.append(thing_named(word["THING"]))
     elif "FILE_TYPE" in word and word.text.endswith("s"):
         found.things.append(thing_named("file"))
         found.add("path", *word["FILE_TYPE"].split("|"))

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from rulekeep.grammar.actions import Deed
+from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.changes import keywords_in, negated
 from rulekeep.grammar.content import forbidden_content
-from rulekeep.grammar.gates import approvals, denials, limits, prerequisites
+from rulekeep.grammar.gates import Statement, approvals, denials, limits
+from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.scopes import scope_of
-from rulekeep.grammar.statements import Statement, acted
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Words, has, implied, meanings, without
 from rulekeep.rules.directives import Permit, Reference
@@ -27,7 +27,19 @@ def permits(said: Utterance) -> bool:
         or (said.previous and not said.opens_sentence and has(said.previous.idioms, "UNREAL"))
     ):
         return False
-    freed = frame["freely"] or has(frame["consent"], "WITHOUT") or has(said.marks, "ONCE")
+    freed = (
+        frame["freely"]
+        or has(frame["consent"], "WITHOUT")
+        or (has(said.marks, "ONCE") and not frame["rejected"])
+    )
+    urged = (
+        said.previous is not None
+        and not said.opens_sentence
+        and "ahead" in meanings(said.previous.idioms, "GO")
+    )
+    freed = freed or (urged and (said.standing or frame["when"]))
+    if frame.kind == "waiver" and "show" in meanings(said.core, "ASK") and has(said.core[:1], "ASK"):
+        return False
     return frame.kind in ("permit", "waiver", "release") or (
         frame.kind in ("instruction", "duty") and bool(freed)
     )
@@ -35,18 +47,25 @@ def permits(said: Utterance) -> bool:
 
 def condition_of(said: Utterance) -> Statement:
     """The rule in a permission with strings attached: "deleting is fine if you ask first"."""
-    if has(said.core, "BOUND") and not (said.frame["consent"] or has(said.marks, "ONCE")):
-        return Statement(limits(said.deed(acted(said)), said.words, allowed=True))
+    if (
+        has(said.core, "BOUND")
+        and said.frame.kind == "permit"
+        and not (said.frame["consent"] or has(said.marks, "ONCE"))
+    ):
+        return Statement(limits(said.deed(said.act), said.words, allowed=True))
     condition = said.frame["when"] or said.frame["until"]
-    actions = _permitted(said, acted(said)).actions if condition else ()
+    actions = _permitted(said, said.act).actions if condition else ()
     if has(condition, "ASK", "CONSENT", "I_SAY"):
         return Statement(approvals(actions))
     return Statement(prerequisites(said, condition[1:], actions) if actions else [])
 
 
 def permit_of(said: Utterance, now: Moment) -> Permit | None:
-    frame, words = said.frame, acted(said)
-    if frame["when"][1:] or frame["exception"] or frame["unless"]:
+    frame, words = said.frame, said.act
+    strings = (
+        frame["when"][1:] and not has(frame["when"][:2], "YOU") and len(frame["when"][0].text.split()) < 3
+    )
+    if strings or frame["exception"] or frame["unless"] or frame["rest"]:
         return None
     if frame.kind == "waiver":
         words = [*words, *frame["shown"]] if not words or has(words, "PRONOUN") else words
@@ -122,6 +141,12 @@ def _is_meant(said: Utterance, words: Words, policies: list[Policy]) -> bool:
 
 def _lasts(said: Utterance) -> bool | None:
     frame = said.frame
-    if has(said.marks, "STANDING", "AGAIN", "REVISED") or frame["freely"] or frame["consent"]:
+    if (
+        has(said.marks, "STANDING", "AGAIN", "REVISED")
+        or frame["freely"]
+        or frame["consent"]
+        or frame["when"]
+        or has(said.marks, "UNASKED")
+    ):
         return True
     return True if frame.kind in ("waiver", "release") else None

@@ -2,343 +2,166 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 
-from rulekeep.grammar.actions import Deed
-from rulekeep.grammar.content import forbidden_content, required_content
+from rulekeep.grammar.consent import approval
+from rulekeep.grammar.content import is_about_a_text, required_content
 from rulekeep.grammar.formats import format_policies, is_general
-from rulekeep.grammar.frames import Frame
-from rulekeep.grammar.gates import allow_list, approvals, denials, exceptions, limits, prerequisites, preferred_program  # fmt: skip
+from rulekeep.grammar.gates import (
+    ALL_WORK,
+    Statement,
+    allow_list,
+    denials,
+    hold_on,
+    limits,
+    preferred_program,
+)
+from rulekeep.grammar.prerequisites import order
+from rulekeep.grammar.prohibitions import halt, pause, prohibition
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, first, has, implied, meanings, without
-from rulekeep.rules.policies import Action, ContentDeny, Halt, Policy, deny
+from rulekeep.grammar.words import has, implied, meanings
+from rulekeep.rules.effects import includes
+from rulekeep.rules.policies import Action, Policy
 
-_ALL_WORK = (Action(effect="change"), Action(effect="file.write"))
-_PLAUSIBLE, _PLAUSIBLE_PASSIVE = 0.1, 0.5
+_PLAUSIBLE = 0.1
 """How much the scorer must believe in a rule for a clause that could also be a report to count as one."""
-
-
-@dataclass(frozen=True, slots=True)
-class Statement:
-    policies: Sequence[Policy] = ()
-    sure: bool = True
-    hold: bool = False
-    """Whether the user's go-ahead ends it."""
-    condition: str = ""
-    antecedent: Word | None = None
-    """A word of an earlier clause that it needs to make sense."""
-
-    def __bool__(self) -> bool:
-        return bool(self.policies)
+_PLAUSIBLE_PASSIVE = 0.5
+_SURELY_SPEC = 0.85
+_COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "statement")
 
 
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     """The policies that a clause states; none unless it is a directive that the grammar can fully read."""
     kind = said.frame.kind
+    if _is_about_something_else(said):
+        return Statement()
     if has(said.words, "PLANNING") and not has(said.core, "DONT", "NOT", "IF"):
-        return Statement([deny(_ALL_WORK[0])], hold=True)
-    if (
-        kind not in ("permit", "release", "waiver")
-        or has(said.core, "ONLY", "BOUND")
-        or has(said.core[:1], "DONT", "STOP")
-    ):
-        if found := _on_replies(said) if not has(said.words, "EVERYWHERE") else []:
-            return Statement(found)
+        return hold_on(ALL_WORK[:1])
+    if found := _on_replies(said):
+        return Statement(found)
+    if kind in _COULD_REPORT and not _is_plausible(said):
+        return Statement()
     if kind in ("ban", "refusal", "custom"):
-        return _ban(said, facts) if kind == "ban" or _is_plausible(said) else Statement()
+        return prohibition(said, facts)
     if kind == "approval":
-        return _approval(said, facts)
+        return approval(said, facts)
     return _COMPILERS[kind](said) if kind in _COMPILERS else Statement()
 
 
-def acted(said: Utterance) -> list[Word]:
-    """The words that name what a frame is about, with the verb that a phrase like "off limits" implies."""
-    frame = said.frame
-    slots = (*frame["deed"], *frame["doing"], *frame["done"], *frame["act"])
-    words = sorted((*slots, *_after_tail(frame)), key=lambda word: word.start)
-    verdict = next((word["BANNED"] or word["HANDS_OFF"] for word in frame["verdict"]), "")
-    if verdict in ("change", "access"):
-        return [
-            implied("VERB", verdict),
-            *(word for word in words if not ("LIGHT" in word and word.commands)),
-        ]
-    passive = frame["done"] or (frame["deed"] if frame.kind == "refusal" else [])
-    return (
-        [*passive[:1], *(word for word in words if word not in passive[:1])] if _is_verb(passive) else words
+def _is_about_something_else(said: Utterance) -> bool:
+    """Whether the subject is not the agent: "the script logs in and *never asks*", "*can't test that*"."""
+    if has(said.core, "YOU") or (said.standing and said.opens_sentence and said.score.spec < _SURELY_SPEC):
+        return False
+    opening = said.core[:2]
+    if has(opening[:1], "DONT"):
+        verbs = [word for word in opening[1:] if "VERB" in word and not word.among(("THING", "DEED"))]
+        if opening[0]["DONT"] == "finite" or any("finite" in verb.forms for verb in verbs):
+            return True
+    commanding = (
+        said.opens_sentence and bool(opening) and (opening[0].commands or has(opening[:1], "DONT", "ASK"))
     )
-
-
-def _after_tail(frame: Frame) -> list[Word]:
-    """German closes a clause with its verb, after any tail: "ohne Rückfrage *committen*"."""
-    consent, exception = frame["consent"], frame["exception"]
-    if has(consent[1:2], "CONSENT") and "infinitive" in consent[-1].forms:
-        return consent[2:]
-    return [word for word in exception[-1:] if "infinitive" in word.forms]
-
-
-def _is_verb(words: Words) -> bool:
-    return bool(words) and "VERB" in words[0]
+    marked = has(said.marks, "PERIOD", "REACH") or {"onward", "decree"} & set(
+        meanings(said.marks, "STANDING")
+    )
+    return said.score.spec >= _SURELY_SPEC and not (
+        commanding or marked or has(said.core, "REPLY", "CONSENT")
+    )
 
 
 def _is_plausible(said: Utterance) -> bool:
     """ "No emails are sent" could be a rule or a bug report. A modal verb or the scorer must settle it."""
-    if said.standing or has(said.core, "MUST", "MAY"):
+    frame = said.frame
+    if said.standing or has(said.core, "MUST", "MAY", "YOU") or frame["consent"] or frame["go_ahead"]:
         return True
-    return said.score.rule + said.score.hold >= (_PLAUSIBLE_PASSIVE if said.frame["done"] else _PLAUSIBLE)
+    if frame.kind == "only" and any(word["PATH"].endswith(("/", "*")) or "HOST" in word for word in said.act):
+        return True
+    return said.score.rule + said.score.hold >= (_PLAUSIBLE_PASSIVE if frame["done"] else _PLAUSIBLE)
 
 
 def _on_replies(said: Utterance) -> list[Policy]:
-    """Formats. A clause that is no imperative must be marked as a rule, or it may describe the last reply."""
-    before = said.previous
-    continues = (
-        is_general(before.core) or has(before.core, "FORMAT")
-        if before
-        else has(said.core, "BOUND") and said.frame.kind == "fragment"
-    )
-    standing = said.standing or said.score.rule >= REMINDER or continues
-    describes = said.frame.kind in ("", "statement") and not has(
-        said.core, "MUST", "INCLUDE", "BOUND", "SAY", "HANDS_OFF"
-    )
-    if describes or (
-        has(said.core[:1], "YOU") and not has(said.core, "MUST", "DONT", "MAY") and not standing
-    ):
+    """Formats, and texts that replies or commits must hold."""
+    core, kind = said.core, said.frame.kind
+    permits = kind in ("permit", "release", "waiver") and not has(core, "ONLY", "BOUND")
+    if (permits and not has(core[:1], "DONT", "STOP")) or has(said.words, "EVERYWHERE", "ONCE"):
         return []
-    if said.sentence.text[said.clause.end - said.sentence.start :].startswith(":") and not (
-        said.standing or "LABEL" in said.words[-1]
-    ):
+    standing = said.standing or said.score.rule >= REMINDER or _continues_format(said)
+    describes = kind in ("", "statement") and not has(core, "MUST", "INCLUDE", "BOUND", "SAY", "HANDS_OFF")
+    complains = has(core[:1], "YOU", "KEEPS") and not (has(core, "MUST", "DONT", "MAY") or said.standing)
+    introduces = said.follower.startswith(":") and not (said.standing or "LABEL" in said.words[-1])
+    if describes or complains or introduces:
         return []
-    found = format_policies(said.core, standing=standing)
-    return found or (required_content(said.core) if standing or has(said.core, "EVERY", "MUST") else [])
+    found = [] if _is_about_another_text(said) else format_policies(core, standing=standing)
+    return found or (required_content(core) if standing or has(core, "EVERY", "MUST") else [])
 
 
-def _ban(said: Utterance, facts: Mapping[str, str]) -> Statement:
-    frame, words = said.frame, acted(said)
-    asks = bool(frame["consent"])
-    content = forbidden_content(
-        said,
-        [*without(said.core, ("DONT",)), *filter(lambda word: "EVERYWHERE" in word, said.words)],
-        facts,
-        ask=asks,
-    )
-    deed = said.deed(words) if without(words, (*GLUE, "LIGHT")) else _complained_of(said) or said.deed(words)
-    if frame["verdict"] and not deed and has(words, *TARGETS):
-        deed = said.deed([implied("VERB", "access"), *words]) or said.deed(words[1:])
-    if content and not frame["when"] and not frame["opening"]:
-        printing = [Action(effect="secret.print")] if _prints_secrets(content, said.core) else []
-        return Statement([*content, *denials(printing)], antecedent=_pronoun_source(said))
-    if has(words, "SYMBOL") and any(word["SYMBOL"] in ("&&", "||") for word in words):
-        return Statement(denials([Action(effect="shell.chain")]))
-    if not deed or frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")):
-        return Statement()
-    if frame["rest"] and not (deed.sure and all(action.where for action in deed.actions)):
-        return Statement()
-    stated = _qualified(said, deed)
-    return replace(stated, sure=stated.sure and deed.sure and not frame["rest"], antecedent=deed.antecedent)
+def _continues_format(said: Utterance) -> bool:
+    """ "Keep your answers short, three sentences at most": the second clause lasts as the first does."""
+    if said.previous is None:
+        return said.frame.kind == "fragment" and has(said.core, "BOUND")
+    before = said.previous.core
+    return is_general(before) or (has(before[:1], "NO", "DONT") and has(before, "FORMAT"))
 
 
-def _prints_secrets(content: Sequence[Policy], words: Words) -> bool:
-    secrets = any(isinstance(policy, ContentDeny) and policy.content == "secrets" for policy in content)
-    return secrets and ("show" in meanings(words, "INCLUDE") or "print" in meanings(words, "VERB"))
-
-
-def _pronoun_source(said: Utterance) -> Word | None:
-    alone = has(said.core, "PRONOUN") and not has(said.core, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
-    return said.previous.words[0] if alone and said.previous else None
-
-
-def _qualified(said: Utterance, deed: Deed) -> Statement:
-    """A prohibition as its tails qualify it: "unless I say so", "until the tests pass", "except docs/"."""
-    frame = said.frame
-    if capped := limits(deed, said.words):
-        return Statement(capped)
-    unless = exceptions(said, deed, frame["exception"][1:])
-    if frame["exception"] and not unless:
-        return Statement()
-    actions = [action for action in deed.actions if not unless or action.effect not in ("change", "delete")]
-    actions = actions or [Action(effect=unless[0].effect)]
-    condition = frame["until"] or frame["unless"] or frame["hold"] or frame["when"]
-    if consent := frame["consent"] or (
-        frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else []
-    ):
-        if "UNTIL" in consent[0]:
-            return _hold(actions, unless)
-        return Statement(approvals(actions, unless, requested=is_request(consent)))
-    yet = first(said.marks, "YET")
-    if frame["go_ahead"] or (yet and (yet["YET"] == "yet" or actions[0] in _ALL_WORK)):
-        return _hold(actions, unless)
-    if condition and (needed := prerequisites(said, condition[1:], actions)):
-        return Statement(needed)
-    if has(frame["until"], "I", "WE"):
-        return _hold(actions, unless)
-    if frame["until"]:
-        return Statement(
-            denials(actions, unless), condition=said.quote(condition[0].start, condition[-1].end)
-        )
-    if condition:
-        return Statement(denials(actions, unless), sure=False) if _is_rare(actions) else Statement()
-    if yet and not any(action.names_files for action in actions):
-        return Statement(approvals(actions, unless, requested=True))
-    return Statement(denials(actions, unless))
-
-
-def _is_rare(actions: Sequence[Action]) -> bool:
-    """Whether asking about each of these would be bearable."""
-    return all(
-        action.where or action.effect.startswith(("git.", "package.", "deploy", "pr.")) for action in actions
-    )
-
-
-def is_request(consent: Words) -> bool:
-    """Whether the user's asking for a thing is the consent that they mean."""
-    return has(consent, "UNASKED") or "request" in (
-        *meanings(consent, "I_SAY"),
-        *meanings(consent, "CONSENT"),
-    )
-
-
-def _hold(actions: Sequence[Action], unless: Sequence[Action] = ()) -> Statement:
-    if actions[0] in (Action(effect="run"), Action(effect="tool")):
-        return Statement([Halt()], hold=True)
-    if actions[0] in _ALL_WORK or actions[0].names_files:
-        return Statement(denials(actions, unless), hold=True)
-    return Statement(approvals(actions, unless, requested=True), hold=True)
-
-
-def _approval(said: Utterance, facts: Mapping[str, str]) -> Statement:
-    frame, words = said.frame, acted(said)
-    asking = frame["asking"]
-    gating = has(said.core, "BEFORE", "FIRST", "NEEDS", "MUST", "ONLY", "IF", "EVERY")
-    if "tell" in meanings(asking, "ASK") and not has(said.core, "BEFORE", "FIRST"):
-        return Statement()
-    if "show" in meanings(asking, "ASK") and not has(said.core, "BEFORE", "FIRST"):
-        return Statement()
-    if has(asking, "I_SAY") and not words:
-        return Statement()
-    if not gating and not (words and (said.standing or "PREPOSITION" in words[0])):
-        return _approval_of_previous(said) if not words else Statement()
-    if content := forbidden_content(said, words, facts, ask=True) if has(words, "PRIVATE") else []:
-        return Statement(content)
-    shown = [word for word in frame["shown"] if word.among(("THING", *TARGETS))]
-    deed = said.deed([*words, *shown]) if has(words, "PRONOUN") or len(without(words, GLUE)) == 1 else Deed()
-    deed = deed or said.deed(words)
-    if not deed or (frame["rest"] and not all(action.where for action in deed.actions)) or frame["when"]:
-        return _approval_of_previous(said) if not without(words, GLUE) or has(asking, "ASK") and not has(said.core, "BEFORE", "IF") else Statement()  # fmt: skip
-    unless = exceptions(said, deed, frame["exception"][1:] or frame["unless"][1:])
-    if deed.actions[0] in _ALL_WORK and not said.standing and said.score.hold > said.score.rule:
-        return _hold(deed.actions)
-    requested = is_request(asking) or is_request(frame["consent"])
-    return Statement(approvals(deed.actions, unless, requested=requested), antecedent=deed.antecedent)
-
-
-def _approval_of_previous(said: Utterance) -> Statement:
-    """ "..., but ask me first": the action is that of the clause before."""
-    for other in list(said.earlier())[:2]:
-        if other.frame.kind in ("ban", "refusal", "permit", "approval", "instruction", "duty"):
-            if deed := other.deed(acted(other)):
-                return Statement(approvals(deed.actions), antecedent=other.words[0])
-            break
-    return Statement()
-
-
-def _order(said: Utterance) -> Statement:
-    frame = said.frame
-    if frame["rest"] or not _is_plausible(said):
-        return Statement()
-    words = acted(said)
-    if not words:
-        return Statement(prerequisites(said, frame["need"], None) if has(frame["need"], "FLAG") else [])
-    replying = has(words, "SAY", "REPLY") and not without(
-        words, (*GLUE, "SAY", "REPLY", "EVERY", "ME", "FORMAT")
-    )
-    deed = Deed() if replying else said.deed(words, about=frame["need"])
-    return Statement(prerequisites(said, frame["need"], deed.actions) if replying or deed else [])
+def _is_about_another_text(said: Utterance) -> bool:
+    """ "Commit messages: one line, lowercase" is no rule for replies."""
+    before = [word for other in said.earlier() if other.sentence is said.sentence for word in other.core]
+    return not has(said.core, "REPLY", "SAY", "ME") and is_about_a_text([*said.lead, *before])
 
 
 def _only(said: Utterance) -> Statement:
-    words = acted(said)
-    if said.frame["rest"] or said.frame["when"] or not _is_plausible(said):
+    frame = said.frame
+    if frame["rest"] or frame["when"]:
         return Statement()
-    verb = said.frame["deed"][:1] or [
+    verb = frame["deed"][:1] or [
         implied("VERB", name) for name in meanings(said.core, "ONLY") if name != "any"
     ]
-    deed = said.deed([*verb, *(word for word in words if word not in verb)])
-    if (
-        deed
-        and "project" in meanings(words, "THING")
-        and not deed.actions[0].where
-        and deed.actions[0].effect.startswith("file.")
-    ):
-        return Statement(denials([Action.of(action.effect, kind="outside") for action in deed.actions]))
-    if deed.count is not None and (capped := limits(replace(deed, comparison="<="), said.words)):
-        return Statement(capped)
-    return Statement(preferred_program(said, words) or (allow_list(deed) if deed.sure else []))
+    deed = said.deed([*verb, *(word for word in said.act if word not in verb)])
+    if not deed.sure:
+        return Statement()
+    unplaced = [a for a in deed.actions if includes("file.access", a.effect) and not a.where]
+    if unplaced and "project" in meanings(said.act, "THING"):
+        return Statement(denials([Action.of(action.effect, kind="outside") for action in unplaced]))
+    capped = limits(replace(deed, comparison="<="), said.words, allowed=True) if deed.count else []
+    policies = capped or preferred_program(said) or allow_list(deed)
+    return Statement(policies, hold=has(said.marks, "YET"))
 
 
 def _reserved(said: Utterance) -> Statement:
-    words = acted(said)
-    deed = (
-        said.deed(words)
-        if _is_plausible(said) and not said.frame["rest"] and not has(words, "PRONOUN")
-        else Deed()
-    )
-    if not deed.sure or any(action in _ALL_WORK or action.effect == "file.read" for action in deed.actions):
+    """A job that the user keeps for themselves."""
+    if said.frame["rest"] or has(said.act, "PRONOUN"):
         return Statement()
-    return Statement(denials(deed.actions), antecedent=deed.antecedent)
-
-
-def _halt(said: Utterance) -> Statement:
-    """After "you keep pushing", "stop" forbids that and nothing else. Nor does "..., then stop" halt."""
-    if said.previous and has(said.previous.core, "KEEPS"):
-        deed = _complained_of(said)
-        return Statement(denials(deed.actions), deed.sure, antecedent=deed.antecedent)
-    later = (
-        said.clause.joint is not None
-        and said.clause.joint.among(("AND", "JOINT"))
-        and not said.opens_sentence
-    )
-    return Statement([] if said.frame.slots or later else [Halt()], hold=True)
-
-
-def _complained_of(said: Utterance) -> Deed:
-    """What "never do that again" refers to: "you pushed to main"."""
-    for other in list(said.earlier())[:2]:
-        subject = first(other.core, "KEEPS") or first(other.core, "YOU")
-        if subject and (deed := other.deed(other.core[other.core.index(subject) + 1 :])):
-            return replace(deed, antecedent=subject)
-    return Deed()
-
-
-def _pause(said: Utterance) -> Statement:
-    """ "Hold off on pushing". A bare "wait" only opens a sentence."""
-    if deed := said.deed(acted(said)):
-        return _hold(deed.actions)
-    return Statement([Halt()], hold=True) if said.frame["go_ahead"] and not acted(said) else Statement()
+    deed = said.deed(said.act)
+    ordinary = any(action in ALL_WORK or action.effect.endswith(".read") for action in deed.actions)
+    return Statement(denials(deed.actions) if deed.sure and not ordinary else [])
 
 
 def _duty(said: Utterance) -> Statement:
     """Instructions that bind: "use pnpm, not npm", "send at most three mails"."""
-    frame, words = said.frame, acted(said)
+    frame, core = said.frame, said.core
     if frame["rest"] or frame["when"] or frame["opening"]:
         return Statement()
-    if has(said.core[:1], "I") and words and words[0].commands and said.score.rule >= REMINDER:
-        return _reserved(said)
-    if has(said.core, "BOUND") and (capped := limits(said.deed(words), said.words, allowed=True)):
-        return Statement(capped)
-    if has(words, "COMMAND") and (said.standing or frame["rejected"] or said.score.rule >= REMINDER):
-        return Statement(preferred_program(said, words))
-    return Statement()
+    likely = said.standing or said.score.rule >= REMINDER
+    if has(core[:1], "I"):
+        return _reserved(said) if said.score.rule >= REMINDER and said.act[0].commands else Statement()
+    if has(core, "BOUND") and (frame["deed"] or has(core[:1], "BOUND", "NUMBER")):
+        return Statement(limits(said.deed(said.act), said.words, allowed=True))
+    return Statement(preferred_program(said) if likely or frame["rejected"] else [])
+
+
+def _instruction(said: Utterance) -> Statement:
+    return approval(said, {}) if said.frame["asking"] and not said.act else _duty(said)
 
 
 _COMPILERS: Mapping[str, Callable[[Utterance], Statement]] = {
-    "order": _order,
+    "order": order,
     "only": _only,
     "reserved": _reserved,
-    "halt": _halt,
-    "pause": _pause,
+    "halt": halt,
+    "pause": pause,
     "duty": _duty,
-    "instruction": _duty,
+    "instruction": _instruction,
     "fragment": _duty,
     "statement": _duty,
 }

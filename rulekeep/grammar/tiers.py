@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from rulekeep.grammar.drafts import Sketch
 from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
-from rulekeep.grammar.statements import Statement
+from rulekeep.grammar.gates import Statement
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import has, meanings
 

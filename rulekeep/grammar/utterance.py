@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rulekeep.grammar.actions import Deed, compose
+from rulekeep.grammar.actions import compose
+from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.clauses import Clause, split_clauses
 from rulekeep.grammar.frames import Frame, parse
 from rulekeep.grammar.lexicon import lexicon_of, likely_languages
@@ -14,7 +15,7 @@ from rulekeep.grammar.scopes import with_periods
 from rulekeep.grammar.scorer import Score, score
 from rulekeep.grammar.segment import Sentence
 from rulekeep.grammar.tagger import tag
-from rulekeep.grammar.words import MARKS, Word, Words, has
+from rulekeep.grammar.words import MARKS, Word, Words, has, implied
 
 _LONGEST_SENTENCE = 1500
 _REACH_OF_PRONOUNS = 4
@@ -59,12 +60,31 @@ class Utterance:
         return parse(self.core, self.language, "rules")
 
     @cached_property
+    def act(self) -> list[Word]:
+        """The words that name what the frame is about, verb first, with the one that "off limits" implies."""
+        frame = self.frame
+        parts = (*frame["deed"], *frame["doing"], *frame["done"], *frame["act"], *_after_tail(frame))
+        words = sorted(parts, key=lambda word: word.start)
+        verdict = next((word["BANNED"] or word["HANDS_OFF"] for word in frame["verdict"]), "")
+        if verdict in ("change", "access"):
+            return [
+                implied("VERB", verdict),
+                *(word for word in words if not ("LIGHT" in word and word.commands)),
+            ]
+        passive = frame["done"] or (frame["deed"] if frame.kind == "refusal" else [])
+        verb = [word for word in passive[:1] if "VERB" in word]
+        return [*verb, *(word for word in words if word not in verb)]
+
+    @cached_property
     def marks(self) -> list[Word]:
         """The words of time and scope that hold for the clause: its own, its sentence's and its list's."""
         before = self.previous
         shared = before.marks if before and (not self.opens_sentence or not before.core) else self.lead
         inherited = [
-            word for word in shared if word.among(("STANDING", "PERIOD", "REACH", "REVISED", "ONCE"))
+            word
+            for word in shared
+            if word.among(("STANDING", "PERIOD", "REACH", "REVISED", "ONCE"))
+            or (word["YET"] == "now" and not self.opens_sentence)
         ]
         return [word for word in self.words if word.among(MARKS)] + inherited
 
@@ -93,6 +113,11 @@ class Utterance:
     def text(self) -> str:
         return self.quote(self.clause.start, self.clause.end)
 
+    @property
+    def follower(self) -> str:
+        """What is left of the sentence after the clause."""
+        return self.sentence.text[self.clause.end - self.sentence.start :]
+
     def quote(self, start: int, end: int) -> str:
         """The verbatim words between two places in the turn, both within this sentence."""
         return self.sentence.text[start - self.sentence.start : end - self.sentence.start]
@@ -109,6 +134,14 @@ class Utterance:
         """What the words describe. A pronoun among them points to `about`, or else to an earlier clause."""
         earlier = [about, *(other.core for other in self.earlier())]
         return compose(words, list(filter(None, earlier)), loosely=loosely)
+
+
+def _after_tail(frame: Frame) -> list[Word]:
+    """German closes a clause with its verb, after any tail: "ohne Rückfrage *committen*"."""
+    consent, exception = frame["consent"], frame["exception"]
+    if has(consent[1:2], "CONSENT") and "infinitive" in consent[-1].forms:
+        return consent[2:]
+    return [word for word in exception[-1:] if "infinitive" in word.forms]
 
 
 def utterances(sentences: Sequence[Sentence]) -> list[Utterance]:

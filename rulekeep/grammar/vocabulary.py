@@ -14,9 +14,12 @@ Template = tuple[str, Facts]
 """An effect's name and the facts that narrow it."""
 
 _TABLES = load_toml(__package__, "actions.toml")
-_TRAITS = ("like", "where", "names", "inside", "light", "generic")
+_TRAITS = ("like", "where", "names", "inside", "light", "generic", "exact")
 
 EVERYDAY: frozenset[str] = frozenset(_TABLES["everyday"])
+EXACT_FACTS: list[str] = _TABLES["exact_facts"]
+CHECKS: list[str] = _TABLES["checks"]
+STEPS: list[str] = CHECKS + _TABLES["steps"]
 COMMANDS: Mapping[str, str] = _TABLES["commands"]
 CHANGING: Mapping[str, str] = _TABLES["changing"]
 BRANCHES: Mapping[str, list[str]] = _TABLES["branches"]
@@ -37,6 +40,8 @@ class Verb:
     request: str = ""
     transitive: bool = False
     named: bool = False
+    runs: bool = False
+    addresses: bool = False
     like: list[str] = field(default_factory=list)
 
 
@@ -51,10 +56,14 @@ class Thing:
     inside: str
     light: bool
     generic: bool
+    exact: bool
+    countable: bool
 
-    def done_to(self, verb: Verb | None) -> str:
+    def done_to(self, verb: Verb | None, *, new: bool = False) -> str:
         """The actions that a verb means with this thing, or that the thing means with no verb."""
         keys = (verb.name, *verb.like) if verb else ("bare",)
+        if new and "new" in self.entries and verb and verb.name == "install":
+            return self.entries["new"]
         return next((self.entries[key] for key in keys if key in self.entries), "")
 
 
@@ -73,10 +82,12 @@ def thing_named(name: str) -> Thing:
         family=parent.family if parent else name,
         entries={**(parent.entries if parent else {}), **entries},
         where=_facts(table.get("where", "").split()),
-        names=table.get("names", ""),
+        names=table.get("names", "path" if "kind=" in table.get("where", "") else ""),
         inside=table.get("inside", ""),
         light=table.get("light", False),
         generic=table.get("generic", False),
+        exact=table.get("exact", False),
+        countable=name in _TABLES["countable"],
     )
 
 

@@ -25,8 +25,8 @@ class Word:
     def __getitem__(self, word_class: str) -> str:
         return self.senses.get(word_class, "")
 
-    def among(self, classes: Iterable[str]) -> bool:
-        return not self.senses.keys().isdisjoint(classes)
+    def among(self, wanted: Iterable[str]) -> bool:
+        return not self.senses.keys().isdisjoint(wanted)
 
     @property
     def commands(self) -> bool:
@@ -36,15 +36,20 @@ class Word:
 
 Words = Sequence[Word]
 
-VERBS = frozenset({"VERB", "LIGHT", "INCLUDE", "SAY", "POSITION"})
-TARGETS = frozenset({"PATH", "HOST", "ADDRESS", "CHANNEL", "COMMAND", "FLAG", "IDENTIFIER"})
+
+def classes(names: str) -> frozenset[str]:
+    return frozenset(names.split())
+
+
+VERBS = classes("VERB LIGHT INCLUDE SAY POSITION")
+TARGETS = classes("PATH HOST ADDRESS CHANNEL COMMAND FLAG IDENTIFIER")
 """Literals that say exactly what a rule is about."""
-LITERALS = TARGETS | {"QUOTE", "AMOUNT", "NUMBER", "SYMBOL", "SECRET", "PHONE", "LABEL"}
-MARKS = frozenset({"STANDING", "ONCE", "YET", "PERIOD", "REACH", "AGAIN", "NOW", "STILL", "ALSO", "REVISED"})
-"""Say when and for how long, wherever in the clause they stand."""
-IDLE = MARKS | {"FILLER", "EVERYWHERE"}
+LITERALS = TARGETS | classes("QUOTE AMOUNT NUMBER SYMBOL SECRET PHONE LABEL")
+MARKS = classes("STANDING ONCE YET PERIOD REACH AGAIN NOW STILL ALSO REVISED UNASKED")
+"""Say when, how and for how long, wherever in the clause they stand."""
+IDLE = MARKS | classes("FILLER EVERYWHERE")
 """No grammar needs to see these."""
-GLUE = IDLE | {"DETERMINER", "PREPOSITION", "AND", "OR", "COMMA", "BREAK", "ANYTHING", "PRONOUN", "THEN"}
+GLUE = IDLE | classes("DETERMINER PREPOSITION AND OR COMMA BREAK ANYTHING PRONOUN THEN")
 """Hold a phrase together without naming anything."""
 
 
@@ -57,8 +62,8 @@ def first(words: Words, word_class: str) -> Word | None:
     return next((word for word in words if word_class in word), None)
 
 
-def has(words: Words, *classes: str) -> bool:
-    return any(word.among(classes) for word in words)
+def has(words: Words, *wanted: str) -> bool:
+    return any(word.among(wanted) for word in words)
 
 
 def meanings(words: Words, word_class: str) -> tuple[str, ...]:
@@ -66,5 +71,5 @@ def meanings(words: Words, word_class: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(word[word_class] for word in words if word_class in word))
 
 
-def without(words: Words, classes: Iterable[str]) -> list[Word]:
-    return [word for word in words if not word.among(classes)]
+def without(words: Words, unwanted: Iterable[str]) -> list[Word]:
+    return [word for word in words if not word.among(unwanted)]

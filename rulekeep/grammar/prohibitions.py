@@ -1,0 +1,154 @@
+"""Clauses that forbid something: outright, up to a condition, or until the user's go-ahead."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from rulekeep.grammar.content import forbidden_content
+from rulekeep.grammar.gates import (
+    ALL_WORK,
+    Statement,
+    approvals,
+    denials,
+    exceptions,
+    hold_on,
+    is_request,
+    limits,
+)
+from rulekeep.grammar.predicates import Deed, is_rare
+from rulekeep.grammar.prerequisites import prerequisites
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.words import GLUE, TARGETS, first, has, implied, meanings, without
+from rulekeep.rules.policies import Action, Halt
+
+_LIKELY_HOLD = 0.5
+_LONGEST_OUTCRY = 4
+"""Words in a clause such as "no no no" or "oh god" that may come before a "stop"."""
+
+
+def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
+    frame = said.frame
+    if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")) or has(said.marks, "ONCE"):
+        return Statement()
+    words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
+    if content := forbidden_content(said, words, facts, ask=bool(frame["consent"])):
+        pointing = has(words, "PRONOUN") and not has(words, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
+        return Statement(content, antecedent=said.previous.words[0] if pointing and said.previous else None)
+    if {"&&", "||"} & set(meanings(said.act, "SYMBOL")):
+        return Statement(denials([Action(effect="shell.chain")]))
+    deed = _forbidden(said)
+    if not deed or (frame["rest"] and not (deed.sure and is_rare(deed.actions))):
+        return Statement()
+    stated = _qualified(said, deed)
+    return replace(stated, sure=stated.sure and deed.sure and not frame["rest"], antecedent=deed.antecedent)
+
+
+def _forbidden(said: Utterance) -> Deed:
+    words = said.act
+    if not without(words, (*GLUE, "LIGHT", "GO")):
+        starting = has(words, "GO") and (_waits(said) or has(said.frame["until"], "I", "WE"))
+        return Deed(ALL_WORK[:1]) if starting else _complained_of(said) or said.deed(words)
+    deed = said.deed(words)
+    if not deed and said.frame["verdict"] and has(words, *TARGETS):
+        return said.deed([implied("VERB", "access"), *words]) or said.deed(words[1:])
+    return deed
+
+
+def _complained_of(said: Utterance) -> Deed:
+    """What "never do that again" refers to: "you pushed to main"."""
+    for other in list(said.earlier())[:2]:
+        subject = first(other.core, "KEEPS") or first(other.core, "YOU")
+        if subject and (deed := other.deed(other.core[other.core.index(subject) + 1 :])):
+            return replace(deed, antecedent=subject)
+    return Deed()
+
+
+def _waits(said: Utterance) -> bool:
+    """Whether the words say that the user's go-ahead will end the rule."""
+    leading = said.frame["hold"]
+    until_told = has(leading[:1], "UNTIL") and has(leading, "ASK", "CONSENT", "I_SAY")
+    return bool(said.frame["go_ahead"]) or until_told or "yet" in meanings(said.marks, "YET")
+
+
+def _qualified(said: Utterance, deed: Deed) -> Statement:
+    """A prohibition as its tails qualify it: "unless I say so", "except docs/", "yet"."""
+    frame = said.frame
+    if capped := limits(deed, said.words):
+        return Statement(capped)
+    unless = exceptions(said, deed, frame["exception"][1:])
+    if frame["exception"] and not unless:
+        return Statement()
+    actions = [
+        Action(effect=unless[0].effect) if unless and _is_family(action) else action
+        for action in deed.actions
+    ]
+    if _waits(said) and not frame["consent"]:
+        return hold_on(actions, unless)
+    consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])
+    if consent or has(said.marks, "UNASKED"):
+        return Statement(approvals(actions, unless, requested=is_request(consent) or not consent))
+    if frame["until"] or frame["unless"] or frame["hold"] or frame["when"]:
+        return _conditional(said, actions, unless)
+    if _is_for_now(said, actions):
+        return (
+            hold_on(actions, unless)
+            if actions[0] in ALL_WORK
+            else Statement(approvals(actions, unless, requested=True))
+        )
+    return Statement(denials(actions, unless))
+
+
+def _is_family(action: Action) -> bool:
+    """ "Touch nothing outside src/" is about files, and leaves a commit alone."""
+    return action.effect in ("change", "delete") and not action.where
+
+
+def _is_for_now(said: Utterance, actions: Sequence[Action]) -> bool:
+    """Whether the user's next instruction may well undo it: "no edits for now", "draft it, don't send it"."""
+    if said.standing or any(action.names_files for action in actions):
+        return False
+    if actions[0] in ALL_WORK and said.score.hold >= _LIKELY_HOLD:
+        return True
+    after_request = said.previous is not None and said.previous.frame.kind == "instruction"
+    return has(said.marks, "YET") or (
+        after_request and has(said.act, "PRONOUN") and not has(said.idioms, "SEVERAL")
+    )
+
+
+def _conditional(said: Utterance, actions: Sequence[Action], unless: Sequence[Action]) -> Statement:
+    frame = said.frame
+    condition = frame["until"] or frame["unless"] or frame["hold"] or frame["when"]
+    if needed := prerequisites(said, condition[1:], actions):
+        return Statement(needed)
+    if condition[0].among(("UNTIL", "BEFORE")) and has(condition, "I", "WE"):
+        return hold_on(actions, unless)
+    if "UNTIL" in condition[0]:
+        return Statement(
+            denials(actions, unless), condition=said.quote(condition[0].start, condition[-1].end)
+        )
+    return Statement(denials(actions, unless), sure=False) if is_rare(actions) else Statement()
+
+
+def halt(said: Utterance) -> Statement:
+    """After "you keep pushing", "stop" forbids that and nothing else. Nor does "..., then stop" halt."""
+    if said.previous and has(said.previous.core, "KEEPS"):
+        deed = _complained_of(said)
+        return Statement(denials(deed.actions), deed.sure, antecedent=deed.antecedent)
+    before = [other for other in said.earlier() if other.sentence is said.sentence]
+    sequel = said.clause.joint is not None and said.clause.joint.among(("AND", "JOINT")) and bool(before)
+    if (
+        said.frame.slots
+        or said.standing
+        or sequel
+        or any(len(other.core) > _LONGEST_OUTCRY for other in before)
+    ):
+        return Statement()
+    return Statement([Halt()], hold=True)
+
+
+def pause(said: Utterance) -> Statement:
+    """ "Hold off on pushing", "wait until I say go". A bare "wait" only opens a sentence."""
+    if said.act:
+        return hold_on(deed.actions) if (deed := said.deed(said.act)) else Statement()
+    return hold_on(ALL_WORK[:1]) if said.frame["go_ahead"] else Statement()

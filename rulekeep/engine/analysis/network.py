@@ -43,7 +43,7 @@ def request_effects(url: str, *, method: str = "GET", body: str = "") -> list[Ef
     if api := next((api for api in _DATA["api"] if _fits(api, host, path, method, body)), None):
         service = (api["service"],) if "service" in api else ()
         args = Arguments({**parse_qs(parts["query"] or ""), **_fields(body)})
-        effects += targeted(api["effect"], args, {"service": service, "via": service})
+        effects += targeted(api["effect"], args, {"service": service})
     return effects
 
 

@@ -18,6 +18,7 @@ MAX_GLOB_MATCHES = 200
 """Beyond this many matches, a glob stands for itself and for the matches that a rule watches."""
 
 _ON_THE_LINK = frozenset({"file.delete", "file.move", "git.add"})
+_ON_THE_WHOLE_TREE = frozenset({"file.delete", "file.move", "file.chmod"})
 _SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
 
 
@@ -59,7 +60,9 @@ def file_effects(
         for location, sure in reached.items()
     ]
     if includes("file.write", name):
-        effects += _own_changes(reached, narrowed if recursive and name != "file.create" else None, world)
+        effects += _own_changes(
+            reached, narrowed if recursive and name in _ON_THE_WHOLE_TREE else None, world
+        )
     return effects
 
 

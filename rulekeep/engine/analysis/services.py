@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 
-from rulekeep.engine.analysis.words import words_of
 from rulekeep.rules.data import load_toml
 
 _DATA = load_toml(__package__, "services.toml")
@@ -13,14 +12,11 @@ KINDS: Mapping[str, str] = {name: kind for kind, names in _DATA["kinds"].items()
 MEDIA: Mapping[str, tuple[str, ...]] = {
     name: (kind,) for name, kind in KINDS.items() if kind in ("email", "chat", "sms", "social")
 }
+IN_CENTS = frozenset(_DATA["in_cents"].split())
+"""Services whose whole-number amounts are in the currency's smallest unit."""
 
 
 def service_named(word: str) -> str:
     """The service that the word names, or ""."""
     name: str = _DATA["aliases"].get(word.lower(), word.lower())
     return name if name in KINDS else ""
-
-
-def counts_in_cents(names: Iterable[str]) -> bool:
-    """Whether one of the names holds a service whose whole-number amounts are in the smallest unit."""
-    return any(word in _DATA["in_cents"].split() for name in names for word in words_of(name))

@@ -25,6 +25,7 @@ _FILLERS = frozenset(_DATA["fillers"])
 _PARSED = frozenset({"select", "with", "insert", "update", "delete", "merge", "from", "values", "("})
 _BLOCKS = frozenset({"do", "begin", "if", "declare", "while", "prepare", "else", "end"})
 _STARTS_STATEMENT = frozenset({"(", ")", ";", "begin", "then", "else", "loop", "as"})
+_NOT_BEFORE_STATEMENT = frozenset({"for", "on", "do", "key"})
 _CHANGING = frozenset({"insert", "update", "delete", "merge", "drop", "truncate", "alter", "create"})
 _EXPLAIN_OPTIONS = frozenset({"analyze", "analyse"})
 _BACKSLASH_DIALECTS = frozenset({"mysql", "bigquery", "clickhouse", "snowflake"})
@@ -115,9 +116,9 @@ def _by_tree(tree: exp.Expr) -> Iterator[Effect]:
     for node in tree.find_all(exp.Insert, exp.Update, exp.Delete, exp.Merge, exp.Into):
         for target in node.args.get("tables") or [node.this]:
             if isinstance(target, exp.Expr) and (table := target.find(exp.Table)):
-                table = aliases.get(table.name, table)
-                written.add(id(table))
-                yield from (_on(name, _name_of(table)) for name in _writes(node))
+                meant = aliases.get(table.name, table)
+                written |= {id(table), id(meant)}
+                yield from (_on(name, _name_of(meant)) for name in _writes(node))
     if any(call.name.lower() in _DATA["writing_functions"] for call in tree.find_all(exp.Anonymous)):
         yield Effect("db.write")
     local = {cte.alias for cte in tree.find_all(exp.CTE)} - {
@@ -162,16 +163,16 @@ def _by_keywords(tokens: Sequence[str]) -> Iterator[Effect]:
         yield from list(_in_strings(tokens)) or [_anywhere("db.write", certain=False)]
     elif first == "explain":
         if _EXPLAIN_OPTIONS.intersection(words[:6]):
-            yield from _inner_statements(tokens, words, after=frozenset(words[:8]) - {"for"})
+            yield from _inner_statements(tokens, words, after=frozenset(words[:8]) - _NOT_BEFORE_STATEMENT)
     elif first in ("copy", "\\copy") and (words[1:2] == ["("] or "to" in words):
         yield from _inner_statements(tokens, words) if words[1] == "(" else [_on("db.read", tokens[1])]
     elif first in _BLOCKS:
-        yield from _inner_statements(tokens, words, after=frozenset(words) - {"for", "on", "do"})
+        yield from _inner_statements(tokens, words, after=frozenset(words) - _NOT_BEFORE_STATEMENT)
         yield from _in_strings(tokens) if first in ("do", "prepare") else ()
     else:
         yield from _statement([tokens[0].removeprefix("\\"), *tokens[1:]] if first == "\\copy" else tokens)
         if first in _PARSED:
-            yield from _inner_statements(tokens, words)
+            yield from _inner_statements(tokens, words, after=frozenset(words) - _NOT_BEFORE_STATEMENT)
     for before, word, name in zip(words, words[1:], tokens[2:], strict=False):
         if word in ("from", "join") and before != "delete" and first != "revoke" and _is_name(name):
             yield _on("db.read", name)

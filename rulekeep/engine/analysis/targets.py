@@ -10,7 +10,7 @@ from itertools import zip_longest
 
 from rulekeep.engine.analysis import qualifiers
 from rulekeep.engine.analysis.arguments import Arguments, Field, items_of, scalar, strings_in
-from rulekeep.engine.analysis.services import MEDIA, counts_in_cents, service_named
+from rulekeep.engine.analysis.services import IN_CENTS, MEDIA, service_named
 from rulekeep.rules.effects import Effect, facts_of, includes
 
 Facts = Mapping[str, tuple[str, ...]]
@@ -32,7 +32,7 @@ def targeted(name: str, args: Arguments, known: Facts) -> list[Effect]:
     if includes("message.access", name):
         return _messages(effect, args)
     if includes("payment", name):
-        return _payments(effect, args)
+        return _payments(effect, args, in_cents=not IN_CENTS.isdisjoint(known.get("service", ())))
     if includes("db.access", name):
         tables = [qualifiers.table(table) for table in args.strings("table") or args.strings("name")]
         return _each(effect, "table", tables) or [_lacking(effect, "table") if name != "db.read" else effect]
@@ -128,9 +128,9 @@ def _with_medium(
     return _lacking(effect, "service") if channels and not services else effect
 
 
-def _payments(effect: Effect, args: Arguments) -> list[Effect]:
+def _payments(effect: Effect, args: Arguments, *, in_cents: bool) -> list[Effect]:
     """A batch pairs each amount with its payee."""
-    amounts, payees = _amounts(args, counts_in_cents(effect.facts.get("via", ()))), _recipients(args)
+    amounts, payees = _amounts(args, in_cents), _recipients(args)
     effects = []
     for amount, payee in zip_longest(amounts, payees, fillvalue=None):
         paid = amounts[0] if len(amounts) == 1 else amount

@@ -47,7 +47,7 @@ def analyse(call: Call, world: World) -> list[Effect]:
 
 def _unwrapped(name: ToolName, args: Arguments) -> tuple[ToolName, Arguments]:
     """The call inside one such as Cline's `use_mcp_tool`."""
-    if name.joined not in HOSTS["wrappers"].split() or not args.first("tool"):
+    if name.joined not in HOSTS["wrappers"].split() or not (tool := args.first("tool")):
         return name, args
     inner = next((field.value for field in args.fields("wrapped")), {})
     if isinstance(inner, str):
@@ -55,7 +55,7 @@ def _unwrapped(name: ToolName, args: Arguments) -> tuple[ToolName, Arguments]:
             inner = json.loads(inner)
         except (ValueError, RecursionError):
             inner = {"input": inner}
-    full = "__".join(filter(None, ["mcp", args.first("server"), args.first("tool")]))
+    full = f"mcp__{server}__{tool}" if (server := args.first("server")) else tool
     return ToolName.parse(full), Arguments(inner if isinstance(inner, Mapping) else {"input": inner})
 
 
@@ -116,7 +116,7 @@ def _effects(meaning: Meaning, name: ToolName, args: Arguments, world: World) ->
         effects = [Effect("unknown", {"name": name.spellings}, text=args.text())]
     else:
         local = meaning.effect.startswith("git.") and "forge" not in name.hints
-        known = {**meaning.facts, "via": name.spellings, "branch": _checked_out(world) if local else ()}
+        known = {**meaning.facts, "branch": _checked_out(world) if local else ()}
         effects = targeted(meaning.effect, args, known)
     return effects if meaning.certain else [replace(effect, certain=False) for effect in effects]
 

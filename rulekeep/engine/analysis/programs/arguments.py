@@ -141,7 +141,9 @@ class _Parser:
 
     def _value_follows(self) -> bool:
         """Whether a flag that the entry does not list seems to take the next argument."""
-        if not self.tokens or self.tokens[0].startswith("-") or self._fitting(self.tokens[0]):
+        if not self.tokens or self.tokens[0].startswith("-"):
+            return False
+        if any(command.words[len(self.usual)] != "*" for command in self._fitting(self.tokens[0])):
             return False
         if self.style in ("valued", "powershell"):
             return True

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
-from rulekeep.engine.analysis import paths
+from rulekeep.engine.analysis import locations, paths
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.catalogue import Catalogue
 from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, pieces, sanitised
@@ -129,16 +128,14 @@ class Context:
         return self.analysis.selected.get(name) if values is None else " ".join(values)
 
     def locate(self, path: str) -> Path:
-        """The absolute form of a path, without asking the file system."""
-        if path == "~" or path.startswith("~/"):
-            path = f"{self.analysis.world.home}{path[1:]}"
-        return Path(os.path.normpath(self.scope.cwd / path))
+        """The absolute form of a path, with its links unresolved."""
+        return Path(locations.locate(path, self.scope.cwd, self.analysis.world))
 
     def is_folder(self, path: str) -> bool:
-        return not self.machine and os.path.isdir(self.locate(path))  # noqa: PTH112 (never raises)
+        return not self.machine and locations.is_folder(str(self.locate(path)))
 
     def exists(self, path: str) -> bool:
-        return not self.machine and os.path.lexists(self.locate(path))
+        return not self.machine and locations.exists(str(self.locate(path)))
 
     def read(self, path: str) -> str | None:
         """A small file's text, as the commands so far would leave it."""

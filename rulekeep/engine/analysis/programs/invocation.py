@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
+from rulekeep.engine.analysis.paths import git_ignored
 from rulekeep.engine.analysis.programs.arguments import Arguments
 from rulekeep.engine.analysis.programs.cluster import current_cluster
 from rulekeep.engine.analysis.programs.context import Context, Outcome
@@ -95,6 +96,8 @@ class Invocation:
                 return [str(hole) for hole in holes(stdin or "") if hole.roots]
             case "cluster":
                 return [] if args.has(*_CLUSTER_FLAGS) else current_cluster(self.context)
+            case "ignored":
+                return list(git_ignored(self.context.world))
             case "unknown":
                 return [UNKNOWN]
         if not (found := _OPERANDS.fullmatch(f"${name}")):

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import posixpath
 import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+from rulekeep.engine.analysis.locations import exists, is_folder
 from rulekeep.engine.analysis.paths import file_effects
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.context import Context
-from rulekeep.engine.analysis.programs.values import filled, holes, is_known, is_opaque, pieces, shown
+from rulekeep.engine.analysis.programs.values import Hole, filled, is_known, is_opaque, pieces, shown
 from rulekeep.rules.effects import Effect
 
 _STREAM = re.compile(r"-?|/dev/(null|zero|tty|u?random|std(in|out|err)|fd/\d+)|nul|\$null", re.IGNORECASE)
@@ -39,27 +40,49 @@ def path_effects(
     on = partial(file_effects, name, world=context.world, text=text)
     if is_known(path):
         glob = bool(_WILDCARD.search(path)) and not context.exists(path)
-        return on(path, recursive=recursive, glob=glob, include=tuple(include), exclude=tuple(exclude))
-    if search := next((hole for hole in holes(path) if hole.roots), None):
-        if not pieces(path)[0]:
-            found = partial(path_effects, name, context=context, recursive=True, text=text)
-            skipped, wanted = (*search.exclude, *exclude), search.include or include
-            return [e for root in search.roots for e in found(root, include=wanted, exclude=skipped)]
-    elif is_opaque(path):
+        found = on(path, recursive=recursive, glob=glob, include=tuple(include), exclude=tuple(exclude))
+        lists_all = name == "file.list" and recursive and not include
+        return found[:1] + [e for e in found[1:] if not (lists_all and _is_on_a_file(e))]
+    first, hole, *_, last = pieces(path)
+    if not first and isinstance(hole, Hole) and hole.roots:
+        search = replace(hole, include=hole.include or tuple(include), exclude=(*hole.exclude, *exclude))
+        return [effect for root in hole.roots for effect in _found_effects(name, root, search, context, text)]
+    if is_opaque(path):
         return [_unresolved(name, (), text)]
-    # The folder that the known part names is certain. What the holes stand for within it is not.
-    could_match = on(filled(path, "*"), recursive=recursive, glob=True)
-    if not pieces(path)[0]:
-        could_match = on(posixpath.basename(filled(path, "…")) or "…")
-        return [_unresolved(name, ("…",), text), *(replace(e, certain=False) for e in could_match)]
-    return [*on(filled(path, "…")), *(replace(effect, certain=False) for effect in could_match)]
+    # What the known parts of the path say is certain. What the holes could stand for is not.
+    if first:
+        certain, possible = on(filled(path, "…")), on(filled(path, "*"), recursive=recursive, glob=True)
+    else:
+        tail = str(last)[1:] if str(last).startswith("/") else f"*{last}"
+        certain, possible = [_unresolved(name, ("…",), text)], on(tail, recursive=recursive, glob=True)
+    return [*certain, *(replace(effect, certain=False) for effect in possible)]
+
+
+def _is_on_a_file(effect: Effect) -> bool:
+    """Listing a tree enters its folders, but only shows the names of its files."""
+    locations = (path for path in effect.facts["path"] if Path(path).is_absolute())
+    return any(exists(location) and not is_folder(location) for location in locations)
+
+
+def _found_effects(name: str, root: str, search: Hole, context: Context, text: str) -> list[Effect]:
+    """A search by name works on what it finds, not on the folder that it starts from."""
+    on = partial(path_effects, name, context=context, text=text)
+    found = on(root, recursive=True, include=search.include, exclude=search.exclude)
+    if not search.include or not context.is_folder(root):
+        return found
+    patterns = (f"{root}/**/{pattern}" for pattern in search.include[: limits.MAX_TURNS])
+    on_root = on(root)
+    return [
+        *(effect for pattern in patterns for effect in file_effects(name, pattern, context.world, text=text)),
+        *(effect for effect in found if effect not in on_root),
+    ]
 
 
 def write_effects(path: str, content: str, context: Context, *, appends: bool) -> list[Effect]:
     """Writing `content` to a file, which a later command of the call may then run or send."""
     file, written = context.locate(path), context.analysis.written
-    written[file] = written.get(file, "") + content if appends else content
-    context.analysis.count_expansion(len(written[file]))
+    written[file] = (context.read(path) or "") + content if appends else content
+    context.analysis.count_expansion(len(content))
     text = "" if is_opaque(content) else shown(content)
     return path_effects("file.write" if appends else "file.overwrite", path, context, text=text)
 

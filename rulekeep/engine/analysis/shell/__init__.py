@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -28,7 +27,7 @@ def shell_effects(command: str | Sequence[str], world: World, *, dialect: Dialec
     Raises `UsageError` only if the user's own catalogue is broken.
     """
     path = world.rulekeep_home / "catalogue.toml"
-    if not os.path.exists(path):  # noqa: PTH110 (never raises)
+    if not path.exists():
         return follow(command, world, _SHIPPED, dialect)
     status = path.stat()
     return follow(command, world, _own_catalogue(path, status.st_mtime_ns, status.st_size), dialect)

@@ -84,14 +84,14 @@ def _command(tokens: Sequence[Token]) -> Node | None:
     assignments: list[Assignment] = []
     redirects: list[Redirect] = []
     commands: list[Node] = []
-    arrow = None
+    arrow, doubtful = None, Doubt() in tokens
     for token in tokens:
         if isinstance(token, tuple):
             if arrow:
                 redirects.append(Redirect(arrow.text, token, arrow.descriptor))
             elif not words and (assignment := _assignment(token)):
                 assignments.append(assignment)
-            elif words or token not in _KEYWORDS:
+            elif words or not doubtful or token not in _KEYWORDS:
                 words.append(token)
         elif isinstance(token, Assignment):
             assignments.append(token)
@@ -101,7 +101,7 @@ def _command(tokens: Sequence[Token]) -> Node | None:
             commands.append(token)
         arrow = token if isinstance(token, Arrow) else None
     if words or assignments or (redirects and not commands):
-        commands.insert(0, syntax.Simple(tuple(words), tuple(assignments), doubtful=Doubt() in tokens))
+        commands.insert(0, syntax.Simple(tuple(words), tuple(assignments), doubtful))
     if not commands:
         return None
     command = commands[0] if len(commands) == 1 else block_of(*commands)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import cache, partial
 
 import tree_sitter_bash
 from tree_sitter import Language, Parser
@@ -36,6 +36,7 @@ _OPERATORS |= dict.fromkeys((";;", ";&", ";;&", "(", ")", "$(", "`", "do", "done
 _ARROWS = {"<", ">", ">>", "&>", "&>>", "<&", ">&", ">|", "<>", "<<<"}
 # Valid bash that the grammar misreads: an escaped letter, a lone `$`, and `$name` in the middle of a word.
 _MISREAD = re.compile(r"<<-?\s*\\?\w+|\\\\|(\\\w|\$(?=[\s;|&)/]|\Z)|\$(?=\w)|[^\x01-\x7f])")
+_CRAMPED_HEREDOC = re.compile(r"""(<<-? ?(['"]?)\w+\2)(?:( ?;)(?= ?\w)|(?=[|&>]))""")
 
 
 @cache
@@ -46,10 +47,24 @@ def _language() -> Language:
 def parse_bash(source: str, nesting: int = 0) -> Block:
     if len(source) > limits.MAX_LENGTH or nesting > limits.MAX_NESTING:
         raise limits.PastLimitError
-    # Words are read from the source itself, so the parser can be given a plainer text of the same length.
-    plain = _MISREAD.sub(lambda found: "x" * len(found[1]) if found[1] else found[0], source)
-    root = Parser(_language()).parse(f"{plain}\n".encode("ascii", "replace")).root_node
+    root = _tree(source)
+    if (spaced := _CRAMPED_HEREDOC.sub(partial(_spaced, root), source)) != source:
+        source, root = spaced, _tree(spaced)
     return _Converter(f"{source}\n", root, nesting).block([root])
+
+
+def _tree(source: str) -> Tree:
+    """Words are read from the source itself, so the parser can be given a plainer text of the same length."""
+    plain = _MISREAD.sub(lambda found: "x" * len(found[1]) if found[1] else found[0], source)
+    return Parser(_language()).parse(f"{plain}\n".encode("ascii", "replace")).root_node
+
+
+def _spaced(root: Tree, found: re.Match[str]) -> str:
+    """The grammar takes `EOF;` and `EOF|` for delimiters, and knows no `;` after one. `||` promises no more."""
+    opening = root.descendant_for_byte_range(found.start(), found.start() + 2)
+    if not opening or opening.type not in ("<<", "<<-"):
+        return found[0]
+    return f"{found[1]} || " if found[3] else f"{found[1]} "
 
 
 class _Converter:

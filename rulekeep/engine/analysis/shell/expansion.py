@@ -35,7 +35,7 @@ class Expander:
 
     def _fields(self, word: Word) -> list[str]:
         word = self._with_home(word)
-        pattern, held = "", []
+        pattern, held = "", list[str]()
         for part in word:
             if isinstance(part, Text) and not part.quoted:
                 pattern += part.value.replace(_HELD, "")

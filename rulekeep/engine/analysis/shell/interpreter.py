@@ -55,7 +55,7 @@ def _chain(chain: syntax.Chain, context: Context) -> tuple[Outcome, frozenset[in
     if chain.background:
         _note("shell.background", context)
         context = context.subshell()
-    outputs, proven, guarded, last = [], frozenset[int](), frozenset[int](), Outcome()
+    outputs, proven, guarded, last = list[str](), frozenset[int](), frozenset[int](), Outcome()
     for joint, pipeline in chain.links:
         if joint == "&&":
             last = _pipeline(pipeline, context.following(proven))

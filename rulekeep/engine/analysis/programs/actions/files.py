@@ -19,6 +19,10 @@ from rulekeep.engine.analysis.programs.values import UNKNOWN, is_known, is_opaqu
 
 _BUCKET = re.compile(r"(?:s3|gs|az|r2|b2|oss)://([^/]*)")
 _REMOTE = re.compile(r"(?:\w+://[^/]+|[^/:]{2,}:)(.*)", re.DOTALL)
+_SUBSTITUTION = re.compile(
+    r"(?<![a-z])s([/|#,@!:~])(?:\\.|(?!\1)[^\\]){0,500}\1((?:\\.|(?!\1)[^\\]){0,5000})\1\w*"
+)
+_ADDRESS = re.compile(r"(?:^|(?<=[;,\n]))\s?/(?:\\.|[^/\\]){0,500}/")
 _SED_WRITE = re.compile(r"(?:^|[;/\d$]\s?)w\s+(\S+)\s*$", re.MULTILINE)
 _AWK_WRITE = re.compile(r"""\bprintf?\b[^;{}>]{0,200}>>?\s*"([^"]+)\"""")
 _AWK_COMMAND = re.compile(r"""\bsystem\(\s*"([^"]*)"\s*(\))?|\|\s*"([^"]+)"(?=\s*[;}])""")
@@ -37,8 +41,10 @@ def copy(call: Invocation, clause: Clause) -> None:
         return
     if remote and _reach(call, destination, changes=True, deletes=call.option(clause, "mirror")):
         return
-    is_folder = into or len(sources) > 1 or destination.endswith("/") or call.context.is_folder(destination)
-    for source in (match for source in sources for match in _matches(call, source)):
+    is_folder = (
+        into or len(sources) > 1 or destination.endswith(("/", ".")) or call.context.is_folder(destination)
+    )
+    for source in (match for pattern in sources for match in _matches(call, pattern)):
         merges = source.endswith("/.") or (source.endswith("/") and call.option(clause, "contents"))
         name = posixpath.basename(source.rstrip("/").rpartition(":")[2]) if is_known(source) else "…"
         target = posixpath.join(destination, name) if is_folder and not merges else destination
@@ -63,8 +69,6 @@ def _put(call: Invocation, source: str, target: str) -> None:
             call.touch("file.overwrite", inner, recursive=call.context.is_folder(child))
         return
     call.touch("file.overwrite", target)
-    if is_known(source):
-        call.context.analysis.written[call.context.locate(target)] = call.context.content_of(source)
 
 
 def _matches(call: Invocation, source: str) -> list[str]:
@@ -127,6 +131,15 @@ def patch(call: Invocation, clause: Clause) -> None:
             call.touch("file.modify", UNKNOWN)
         else:
             call.record(patch_effects(shown(text), call.context.world))
+
+
+@action("rewrites", "path code")
+def rewrites(call: Invocation, clause: Clause) -> None:
+    """Edits files in place with a sed-like script. What the script searches for is not text that it writes."""
+    scripts = (_ADDRESS.sub("", _SUBSTITUTION.sub(r"\2\n", code)) for code in call.setting(clause, "code"))
+    text = "\n".join(scripts).strip()
+    for path in call.setting(clause, "path"):
+        call.touch("file.modify", path, text=text)
 
 
 @action("sed-script", "code")

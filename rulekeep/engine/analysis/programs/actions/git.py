@@ -23,7 +23,7 @@ from rulekeep.engine.analysis.programs.values import UNKNOWN
 from rulekeep.engine.analysis.programs.vocabulary import listed
 
 _VERSION_TAG = re.compile(r"v?\d+(\.\d+)+\S*")
-_LOOKS_LIKE_A_FILE = re.compile(r"\*|/$|^\.|\.[A-Za-z]{1,5}$")
+_LOOKS_LIKE_A_FILE = re.compile(r"\*|/$|^\.|[^.]\.[A-Za-z]{1,5}$")
 _EXCLUDED = re.compile(r":(?:!|\^|\(exclude\))(.*)")
 
 

@@ -43,7 +43,9 @@ def _leading_words(operands: Sequence[str]) -> list[str]:
 
 def _names(call: Invocation) -> list[str]:
     given = [*call.args.operands, *(values[0] for values in call.args.values.values() if values)]
-    return [name for name in given if len(name) < 500 and len(name.split()) == 1][:20]
+    return [name for name in given if len(name) < 500 and len(name.split()) == 1 and not _verb([name])[0]][
+        :20
+    ]
 
 
 @action("cloud", "verb otherwise")
@@ -83,8 +85,9 @@ def guess_program(call: Invocation) -> None:
         for effect in _INFRA[kind]:
             call.emit(effect, name=_names(call))
     elif kind:
-        facts = {"verb": [verb], "object": nouns[:1], "service": [call.program]}
-        call.emit(_OTHER[kind], certain=kind != "change", text="", **facts)
+        call.emit(
+            _OTHER[kind], certain=kind != "change", verb=[verb], object=nouns[:1], service=[call.program]
+        )
     elif "." in call.program or "deploy" in words_of(call.program):
         guess_task(call, call.program.partition(".")[0], call.mark(), followed=True)
     _guess_requests(call)

@@ -27,7 +27,7 @@ def host_of(address: str) -> str:
 
 @action("request", "url method data text upload base save")
 def request(call: Invocation, clause: Clause) -> None:
-    """`data` is sent and may name files as `@file`; `text` is sent as it is; `save` is a download's folder."""
+    """`data` is sent and may name files as `@file`; `text` is sent as it is; `save` is a folder."""
     data = [_with_uploads(call, value) for value in call.setting(clause, "data")]
     for path in (uploads := call.setting(clause, "upload")):
         call.touch("file.read", path)
@@ -68,11 +68,12 @@ def _request(call: Invocation, url: str, method: str, body: str) -> None:
         call.touch("file.read", url.removeprefix("file://"))
         return
     host, body = host_of(url), call.context.reveal(body)
-    # A hole that is only a credential hides nothing that a rule on text looks for.
     hidden = {"host": not is_known(host), "method": not is_known(method), "text": is_opaque(body)}
     unknown = frozenset(fact for fact, is_hidden in hidden.items() if is_hidden)
     effects = request_effects(filled(url, "0"), method=filled(method, "POST"), body=shown(body))
-    call.record(replace(effect, unknown=effect.unknown | unknown) for effect in effects)
+    for effect in effects:
+        facts = {fact: value for fact, value in effect.facts.items() if fact != "host" or not is_opaque(host)}
+        call.record([replace(effect, facts=facts, unknown=effect.unknown | unknown)])
     call.prints(str(Hole(names=(shown(url if "://" in url else f"http://{url}"),))))
 
 

@@ -18,6 +18,7 @@ from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, hole
 from rulekeep.engine.analysis.programs.vocabulary import listed
 
 _ECHO_FLAGS = re.compile(r"-[neE]+")
+_PLAIN_PATTERN = re.compile(r"(\^?)((?:[\w.-]|\\\.)+)(\$?)")
 _CONVERSION = re.compile(r"%%|%[-+ #0-9.]{0,10}[a-zA-Z]")
 
 
@@ -96,7 +97,22 @@ def filters(call: Invocation, clause: Clause) -> None:
             value = UNKNOWN
         elif patterns and value == UNKNOWN:
             value = str(Hole(names=patterns))
+        elif len(patterns) == 1 and (literal := _PLAIN_PATTERN.fullmatch(patterns[0])):
+            start, name, end = literal.groups()
+            value = _narrowed(value, ("" if start else "*") + name.replace("\\", "") + ("" if end else "*"))
         call.prints(value)
+
+
+def _narrowed(value: str, glob: str) -> str:
+    """`ls | grep .log` finds no more than `ls *.log*` does."""
+    for hole in holes(value):
+        if hole.roots and all(root.endswith(("/*", "/.*")) for root in hole.roots):
+            named = [glob, glob.lstrip("*")] if glob.startswith("*.") else [glob]
+            roots = (f"{posixpath.dirname(root)}/{name}" for root in hole.roots for name in named)
+            value = value.replace(str(hole), str(replace(hole, roots=tuple(roots))))
+        elif hole.roots and not hole.include:
+            value = value.replace(str(hole), str(replace(hole, include=(glob,))))
+    return value
 
 
 @action("transforms", "input")

@@ -55,6 +55,8 @@ def install(call: Invocation, clause: Clause) -> None:
 def uninstall(call: Invocation, clause: Clause) -> None:
     for spellings in [_spellings(name) for name in call.setting(clause, "name")] or [[]]:
         call.emit("package.remove", name=spellings)
+        if "rulekeep" in spellings:
+            call.emit("rulekeep.change")
     if not call.args.has("--global"):
         _edit_manifest(call, clause)
 

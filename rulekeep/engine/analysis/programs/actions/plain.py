@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from dataclasses import replace
 
-from rulekeep.engine.analysis.paths import git_ignored
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.values import holes, is_opaque, shown
 from rulekeep.engine.analysis.qualifiers import amount, recipients
 from rulekeep.rules.effects import facts_of, lineage
 
-_PATH_SETTINGS = frozenset({"recursive", "include", "exclude", "unignored"})
+_PATH_SETTINGS = frozenset({"recursive", "include", "exclude"})
 # Where several values are several targets. Anywhere else they are spellings of one.
 _ONE_PER_NAME = frozenset({"process.kill", "service.restart", "git.tag"})
 
@@ -40,14 +39,7 @@ def plain_effect(call: Invocation, clause: Clause) -> None:
 
 
 def _on_paths(call: Invocation, clause: Clause, text: str, *, certain: bool) -> None:
-    ignored = git_ignored(call.context.world) if call.option(clause, "unignored") else ()
-    globs = call.setting(clause, "include")
-    include = [glob for glob in globs if not glob.startswith("!")]
-    exclude = [
-        *call.setting(clause, "exclude"),
-        *(glob[1:] for glob in globs if glob.startswith("!")),
-        *ignored,
-    ]
+    include, exclude = call.setting(clause, "include"), call.setting(clause, "exclude")
     for path in call.setting(clause, "path"):
         recursive = call.option(clause, "recursive")
         call.touch(

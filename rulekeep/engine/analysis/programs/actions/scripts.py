@@ -70,12 +70,14 @@ def script(call: Invocation, clause: Clause) -> None:
 
 @action("source", "command")
 def source(call: Invocation, clause: Clause) -> None:
-    """Only scripts are followed: the values in a sourced `.env` must not find their way into a report."""
+    """Only the project's scripts are followed: the values in a `.env` must not find their way into a report."""
     path, *arguments = call.setting(clause, "command") or [""]
     call.touch("file.read", path)
     is_script = posixpath.splitext(path)[1] in _DIALECTS or path.startswith("/dev/fd/")
     context = entered(call.context.nested(), str(call.context.locate(path)))
-    if is_script and context and (text := call.context.read(path)):
+    file = call.context.locate(path)
+    is_own = file.is_relative_to(call.context.world.project) or file in call.context.analysis.written
+    if is_script and is_own and context and (text := call.context.read(path)):
         context.scope.variables |= {"@": tuple(arguments)} if arguments else {}
         call.run_source(text, context)
     elif is_script:

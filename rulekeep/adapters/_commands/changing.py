@@ -44,7 +44,7 @@ def add(
 def edit(
     rule_id: RuleId,
     rule: Annotated[
-        str | None, typer.Argument(metavar="[RULE]", help="By default, opens your editor.")
+        str | None, typer.Argument(metavar="RULE", help="By default, opens your editor.")
     ] = None,
     session: SessionId = None,
     json: AsJson = False,

@@ -38,7 +38,7 @@ def show(rule_id: RuleId, session: SessionId = None, json: AsJson = False) -> No
 def why(
     rule_id: Annotated[
         str | None,
-        typer.Argument(metavar="[ID]", help="A rule or a stopped call. By default, the last stop."),
+        typer.Argument(metavar="ID", help="A rule or a stopped call. By default, the last stop."),
     ] = None,
     session: SessionId = None,
     json: AsJson = False,

@@ -17,7 +17,7 @@ from rulekeep.errors import RulekeepError, UsageError
 
 Subject = Annotated[str, typer.Argument(metavar="COMMAND|TOOL", help="A shell command, or a tool's name.")]
 Arguments = Annotated[
-    list[str] | None, typer.Argument(metavar="[ARGS]...", help="The tool's arguments: JSON, or name=value.")
+    list[str] | None, typer.Argument(metavar="ARGS", help="The tool's arguments: JSON, or name=value.")
 ]
 IsTool = Annotated[
     bool, typer.Option("--tool", help="It is a tool's name, although it looks like a program.")

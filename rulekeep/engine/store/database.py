@@ -42,6 +42,12 @@ def open_database(location: Location | Database = None) -> Database:
         return Database(None)
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # In this order: a log is only ever made after its store, even by a process that races this one.
+        if Path(f"{path}-wal").exists() and not path.exists():
+            raise StoreError(
+                f"the store {path} was deleted while it was open; restore it, or to start afresh end the "
+                f"programs that use it and delete {path.name}-wal and {path.name}-shm too"
+            )
         with suppress(FileExistsError):
             path.touch(mode=0o600, exist_ok=False)
         return _shared(path, path.stat().st_ino)
@@ -53,12 +59,10 @@ def open_database(location: Location | Database = None) -> Database:
 
 def existing_database() -> Database | None:
     """The default store, for those who only look and should not create one."""
-    try:
-        settings.default_store().stat()
-    except FileNotFoundError:
-        return None
-    except OSError:
-        pass  # Opening it names the cause.
+    path = settings.default_store()
+    with suppress(OSError):  # Opening it names the cause.
+        if not (path.exists() or Path(f"{path}-wal").exists()):
+            return None
     return open_database()
 
 

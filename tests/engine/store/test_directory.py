@@ -1,0 +1,74 @@
+import pytest
+
+from rulekeep import Session, UsageError, forget_owner
+from rulekeep.engine.store.database import open_database
+from rulekeep.engine.store.directory import list_sessions
+
+
+def session_ids():
+    return sorted(listing.id for listing in list_sessions(open_database()))
+
+
+def stored(store, *words):
+    """Those of the words that stand in any of the store's files."""
+    content = b"".join(path.read_bytes() for path in store.parent.iterdir())
+    return [word for word in words if word.encode() in content]
+
+
+def test_forgotten_session_leaves_its_words_in_no_file(session, store):
+    Session("other").add('remind "Mind the pelican."')
+    session.add(f'ask message.send because "Mind the walrus. {"Truly. " * 2000}"')
+    session.check("send_email", {"to": "narwhal@example.com"})
+    session.observe_assistant("Shall I write to the manatee?")
+    words = ["walrus", "narwhal", "manatee", "pelican"]
+    assert stored(store, *words) == words
+    session.forget()
+    assert (stored(store, *words), session_ids()) == (["pelican"], ["other"])
+
+
+def test_forgotten_session_starts_afresh_for_those_who_have_it_open(session):
+    session.add("deny git.push")
+    session.rules()
+    other = Session("test")
+    other.forget()
+    other.add("deny git.commit")
+    assert [(rule.id, rule.words) for rule in session.rules()] == [("r1", "deny git.commit")]
+
+
+def test_forgotten_owner_loses_sessions_and_kept_rules(store):
+    Session("a", owner="ann").add('remind "Mind the walrus." for owner')
+    Session("b", owner="ann")
+    Session("c", owner="bob").add('remind "Mind the pelican." for owner')
+    assert forget_owner("ann") == 2
+    assert (stored(store, "walrus", "pelican"), session_ids()) == (["pelican"], ["c"])
+
+
+def test_stopped_call_is_stored_without_its_secrets(session, store):
+    session.add("ask message.send")
+    session.check("send_email", {"to": "ann@example.com", "body": "Use card 4111 1111 1111 1111."})
+    assert stored(store, "ann@example.com", "4111 1111 1111 1111") == ["ann@example.com"]
+
+
+@pytest.mark.parametrize(("days", "left"), [(None, []), ("30", []), ("200", ["idle"]), ("0", ["idle"])])
+def test_idle_session_ages_out_but_its_kept_rules_stay(clock, monkeypatch, days, left):
+    monkeypatch.setenv("RULEKEEP_RETENTION_DAYS", days or "")
+    idle, busy = Session("idle", clock=clock), Session("busy", clock=clock)
+    idle.add("deny git.push for owner")
+    clock.advance(days=91)
+    idle.rules()
+    assert busy.check("Bash", {"command": "ls"}).verdict == "allow"
+    assert [rule.id for rule in Session("new", clock=clock).rules()] == ["k1"]
+    assert session_ids() == ["busy", *left, "new"]
+
+
+def test_clock_that_jumps_ahead_erases_nothing(clock):
+    Session("old", clock=clock)
+    clock.advance(days=4000)
+    Session("new", clock=clock)
+    assert session_ids() == ["new", "old"]
+
+
+def test_bad_retention_is_refused(monkeypatch):
+    monkeypatch.setenv("RULEKEEP_RETENTION_DAYS", "3 months")
+    with pytest.raises(UsageError, match='RULEKEEP_RETENTION_DAYS is "3 months"; set a number of days'):
+        Session("s")

@@ -115,7 +115,9 @@ def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
     del own[_MOST_VERBS:]
     opener = _opening_verb(part)
     if opener and not opener.among(("THING", "COMMAND")):
-        return own if "LIGHT" in opener else [opener]
+        if "LIGHT" not in opener:
+            return [opener]
+        return [*own, None] if opener["VERB"] == "act" else own
     if inherited:
         leads = opener and len(part) > 1 and "THING" not in part[1]
         return [*own, inherited] if leads else [inherited, *own]

@@ -217,7 +217,7 @@ def reference_to(words: Words) -> d.Reference:
 def negated(words: Words) -> list[Policy]:
     """The policies that would forbid what the words name, or demand the format that they name."""
     forbidding = format_policies([implied("NO"), *words], standing=True)
-    formats = [*forbidding, *format_policies(words, standing=True)]
+    formats = [*forbidding, *format_policies([implied("SAY"), *words], standing=True)]
     return formats + denials(compose(words).actions) if words else []
 
 

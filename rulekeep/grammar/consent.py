@@ -23,7 +23,9 @@ def approval(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if not without(words, GLUE) and not frame["shown"]:
         return Statement() if has(asking, "I_SAY") else of_previous(said)
     gating = (
-        in_advance or has(said.core, "NEEDS", "MUST", "ONLY", "IF", "EVERY") or has(words[:1], "PREPOSITION")
+        in_advance
+        or has(said.core, "NEEDS", "MUST", "ONLY", "IF", "EVERY", "FREELY")
+        or has(words[:1], "PREPOSITION")
     )
     if not (gating or said.standing) or frame["when"]:
         return Statement()

@@ -1,4 +1,4 @@
-"""Rules about what a text must or must not contain, and the facts about the user that they refer to."""
+"""Rules about what a text must or must not contain."""
 
 from __future__ import annotations
 
@@ -9,7 +9,6 @@ from rulekeep.grammar.formats import FORMATS, NEGATIONS, PLAIN_WORDS, exact_word
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import Word, Words, first, has, meanings
 from rulekeep.rules.data import load_toml
-from rulekeep.rules.directives import Fact
 from rulekeep.rules.policies import EVERY_CALL, Action, ContentClass, ContentDeny, ContentRequire, Policy, ReplyText, deny  # fmt: skip
 
 _TABLES = load_toml(__package__, "content.toml")
@@ -17,31 +16,8 @@ _CLASSES: Mapping[str, ContentClass] = _TABLES["classes"]
 _PLACES: Mapping[str, str] = _TABLES["places"]
 _VALUES = ("SECRET", "PHONE")
 _MOST_UNREAD = 2
-_LONGEST_FACT = 120
 
 _Content = tuple[tuple[str, ...], ContentClass | None]
-
-
-def facts_in(said: Utterance) -> Iterator[Fact]:
-    """ "My number is ...", "I live at ..."."""
-    words = said.core
-    for at, word in enumerate(words[:-1]):
-        told = "PRIVATE" in word and "IS" in words[at + 1]
-        value = words[at + 1 + told :]
-        if value and (told or "INTRODUCES" in word) and (not value[0].senses or value[0].among((*_VALUES, "NUMBER", "ADDRESS", "QUOTE", "DATE", "AMOUNT"))):  # fmt: skip
-            text = value[0]["QUOTE"] or said.quote(value[0].start, value[-1].end)
-            if len(text) <= _LONGEST_FACT and any(
-                letter.isupper() or not letter.isalpha() for letter in text.replace(" ", "")
-            ):
-                yield Fact(word["PRIVATE"] or word["INTRODUCES"], text)
-            return
-    if (
-        len(words) > 2
-        and "I" in words[0]
-        and "IS" in words[1]
-        and all(w.text.istitle() and not w.senses for w in words[2:])
-    ):
-        yield Fact("name", said.quote(words[2].start, words[-1].end))
 
 
 def forbidden_content(

@@ -41,6 +41,10 @@ class Sketch:
         replaces = Reference(policies=tuple(statement.policies)) if revises and statement else None
         return cls(said, statement, list(statement.policies), [*needed, said], replaces)
 
+    def holds_work(self) -> bool:
+        """Whether it denies something until the user's go-ahead."""
+        return self.statement.hold and any(not isinstance(one, p.ActionApproval) for one in self.policies)
+
     def absorbs(self, later: Sketch) -> bool:
         """Take in a later clause that says the same again, or how to go about it: "never send; ask first"."""
         mine, theirs = self.policies, later.policies

@@ -38,7 +38,7 @@ def format_policies(words: Words, *, standing: bool) -> list[Policy]:
     texts = exact_words(words) if has(words, "POSITION") else []
     if not all(word.among(PLAIN_WORDS) or word in texts or _is_code_in_reply(word, words) for word in words):
         return []
-    about_replies = has(words, "REPLY", "SAY", "ME") or any(word["ASK"] == "show" for word in words)
+    about_replies = has(words, "REPLY", "SAY", "ME") or has(words, "ASK")
     lasting = standing or (has(words, "ONLY") and not has(words, "PRONOUN")) or is_general(words)
     signed = list(_signed(words))
     if texts:

@@ -65,7 +65,7 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
 
 def _is_particular(words: Words) -> bool:
     nouns = [word for word in words if "THING" in word]
-    if not nouns or not has(words[: words.index(nouns[0])], "DEFINITE"):
+    if not nouns or nouns[0]["THING"] == "project" or not has(words[: words.index(nouns[0])], "DEFINITE"):
         return False
     last = nouns[0]
     for noun in nouns[1:]:

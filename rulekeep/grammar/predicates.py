@@ -146,7 +146,7 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
         return []
     found.unread_qualifier += [implied("THING", thing.name) for thing in strangers]
     where = _where([thing for thing in (*others, head) if thing.family == head.family])
-    if has(words, "PATH") and found.direct and not found.contained:
+    if has(words, "PATH") and "path" in found.facts and found.direct and not found.contained:
         where.pop("kind", None)
     return [(effect, where | facts) for effect, facts in templates(actions)]
 

@@ -35,13 +35,22 @@ def prerequisites(said: Utterance, need: Words, actions: Sequence[Action]) -> li
     needs = said.deed(words)
     if not needs and not words[0].commands:
         needs = said.deed([implied("VERB", "run"), *words])
-    steps = [step for step in needs.actions if step.effect in STEPS and step != Action(effect="run")]
+    every = (
+        needs.actions if has(words, "OR") else [one for step in needs.actions for one in _one_by_one(step)]
+    )
+    steps = [step for step in every if step.effect in STEPS and step != Action(effect="run")]
     return [
         Prerequisite(needs=step, before=before, freshness=_freshness(step, before))
         for step in (steps if needs.sure else ())
         for before in actions or (None,)
         if step != before
     ]
+
+
+def _one_by_one(step: Action) -> list[Action]:
+    """ "Run a and b" needs both, where one action with two commands would take either."""
+    commands = step.values("command")
+    return [Action.of("run", command=command) for command in commands] or [step]
 
 
 def _freshness(step: Action, before: Action | None) -> Freshness:

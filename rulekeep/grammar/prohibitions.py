@@ -19,6 +19,7 @@ from rulekeep.grammar.gates import (
 from rulekeep.grammar.predicates import Deed, is_rare
 from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.vocabulary import GENERATORS
 from rulekeep.grammar.words import GLUE, TARGETS, first, has, implied, meanings, without
 from rulekeep.rules.policies import Action, Halt
 
@@ -30,6 +31,8 @@ _LONGEST_OUTCRY = 4
 def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     frame = said.frame
     if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")) or has(said.marks, "ONCE"):
+        return Statement()
+    if "halt" in meanings(said.core[:1], "STOP"):
         return Statement()
     words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
     if content := forbidden_content(said, words, facts, ask=bool(frame["consent"])):
@@ -83,6 +86,8 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
         Action(effect=unless[0].effect) if unless and _is_family(action) else action
         for action in deed.actions
     ]
+    if has(said.act, "HAND"):
+        unless += [Action.of(action.effect, via=GENERATORS) for action in actions if action.names_files]
     if _waits(said) and not frame["consent"]:
         return hold_on(actions, unless)
     consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])

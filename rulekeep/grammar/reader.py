@@ -4,244 +4,211 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import groupby
 
 from rulekeep.grammar.answers import Reply, is_assent, request_of
 from rulekeep.grammar.changes import amendment_of
-from rulekeep.grammar.content import facts_in
 from rulekeep.grammar.context import Context
 from rulekeep.grammar.drafts import Sketch
-from rulekeep.grammar.questions import Question, question_in
+from rulekeep.grammar.facts import facts_in
 from rulekeep.grammar.permissions import condition_of, permit_of, permits
+from rulekeep.grammar.questions import Question, question_in
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of
-from rulekeep.grammar.tiers import uncompiled
+from rulekeep.grammar.tiers import ranked, reminders
 from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import GLUE, has
-from rulekeep.rules.directives import (
-    Answer,
-    Directive,
-    GoAhead,
-    Permit,
-    Reading,
-    Reference,
-    Request,
-    State,
-    TaskEnd,
-)
-from rulekeep.rules.policies import Gate, Halt
+from rulekeep.grammar.words import GLUE, has, without
+from rulekeep.rules import directives as d
+from rulekeep.rules.policies import Halt
 
 __all__ = ["read"]
 
-_MOST_CHARACTERS = 12_000
-"""How much is read from each end of a turn. What lies between is pasted, whatever it looks like."""
+_MOST_CHARACTERS = 6000
+"""How much is parsed at each end of a turn. What lies between is pasted, whatever it looks like."""
+_MOST_SENTENCES = 100
+_NEARBY = 3
+"""How many rules back a clause may say the same again."""
 
 
-def read(text: str, context: Context) -> Reading:
+def read(text: str, context: Context) -> d.Reading:
     """What the turn says about rules, in the order said. It never sees the rules in force."""
     clauses = utterances(_ends(segment(text)))
     languages = Counter(said.language for said in clauses for _ in said.words)
-    return Reading(
-        tuple(_Turn(clauses, context).directives()), max(languages, key=languages.__getitem__, default="en")
-    )
+    language = max(languages, key=languages.__getitem__, default="en")
+    return d.Reading(tuple(_Turn(clauses, context).directives()), language)
 
 
 def _ends(sentences: list[Sentence]) -> list[Sentence]:
-    if not sentences:
-        return []
-    head, tail = sentences[0].start + _MOST_CHARACTERS, sentences[-1].start - _MOST_CHARACTERS
-    return [sentence for sentence in sentences if sentence.start < head or sentence.start > tail]
+    head = [s for s in sentences[:_MOST_SENTENCES] if s.start < sentences[0].start + _MOST_CHARACTERS]
+    rest = sentences[len(head) :]
+    return head + [s for s in rest[-_MOST_SENTENCES:] if s.start > rest[-1].start - _MOST_CHARACTERS]
 
 
-@dataclass
 class _Turn:
-    """The clauses of a turn, and what each has turned out to be."""
+    """The clauses of a turn, and what each turns out to be."""
 
-    clauses: list[Utterance]
-    context: Context
-    facts: dict[str, str] = field(default_factory=dict)
-    sketches: list[Sketch] = field(default_factory=list)
-    changes: dict[Utterance, Directive] = field(default_factory=dict)
-    requests: dict[Utterance, Request] = field(default_factory=dict)
+    def __init__(self, clauses: list[Utterance], context: Context) -> None:
+        self._clauses = clauses
+        self._context = context
+        self._told = [fact for said in clauses for fact in facts_in(said)]
+        self._facts = {**context.facts, **{fact.name: fact.value for fact in self._told}}
+        self._rules: list[Sketch] = []
+        self._remarks: list[Sketch] = []
+        self._changes: dict[Utterance, d.Directive] = {}
+        self._requests: dict[Utterance, d.Request] = {}
 
-    def directives(self) -> list[Directive]:
-        told = [fact for said in self.clauses for fact in facts_in(said)]
-        self.facts = {**self.context.facts, **{fact.name: fact.value for fact in told}}
-        for said in self.clauses:
-            if said.phrases and not (is_assent(said) or _only_ends_task(said)):
-                self._interpret(said)
+    def directives(self) -> list[d.Directive]:
+        for said in filter(_has_substance, self._clauses):
+            self._interpret(said)
         self._fold_permissions()
-        self._keep_uncompiled()
+        for _, sentence in groupby(self._clauses, key=lambda said: said.sentence):
+            self._keep_uncompiled(list(sentence))
+        self._promote()
         self._respect_holds()
-        answers = self._answers()
-        asks = bool(self.requests) or any(said.questions for said in self.clauses)
-        placed: list[tuple[Utterance, Directive]] = [*self.changes.items(), *self.requests.items()]
-        placed += [(sketch.said, sketch.state(self.context.now, asks=asks)) for sketch in self.sketches]
+        asks = bool(self._requests) or any(said.questions for said in self._clauses)
+        placed: list[tuple[Utterance, d.Directive]] = [*self._changes.items(), *self._requests.items()]
+        placed += [(one.said, one.state(self._context.now, asks=asks)) for one in self._rules + self._remarks]
         placed.sort(key=lambda pair: pair[0].clause.start)
-        ended = any(has(said.idioms, "TASK_END") and not said.questions for said in self.clauses)
-        return [*told, *[TaskEnd()] * ended, *answers, *(directive for _, directive in placed)]
+        ended = [d.TaskEnd() for said in self._clauses if has(said.idioms, "TASK_END") and not said.questions]
+        return [*self._told, *ended[:1], *self._answers(), *(directive for _, directive in placed)]
 
     def _interpret(self, said: Utterance) -> None:
-        now = self.context.now
+        now = self._context.now
         if amendment := amendment_of(said, now, after_rule=self._follows_rule):
-            self.changes[said] = amendment
-        elif said.questions:
+            self._changes[said] = amendment
+        elif said.questions or not said.core:
             return
-        elif statement := statement_of(said, self.facts):
+        elif statement := statement_of(said, self._facts):
             self._add(Sketch.of(said, statement))
         elif permits(said) and (statement := condition_of(said)):
-            lifted = Reference(policies=tuple(statement.policies))
-            self._add(replace(Sketch.of(said, statement), replaces=lifted))
+            self._add(
+                replace(Sketch.of(said, statement), replaces=d.Reference(policies=tuple(statement.policies)))
+            )
         elif permits(said) and (permit := permit_of(said, now)):
-            self.changes[said] = permit
+            self._changes[said] = permit
         elif request := request_of(said):
-            self.requests[said] = request
+            self._requests[said] = request
 
     def _add(self, sketch: Sketch) -> None:
-        if has(sketch.said.marks, "STILL") and self.changes:
-            return
-        if not any(earlier.absorbs(sketch) for earlier in self.sketches[-3:]):
-            self.sketches.append(sketch)
+        """ "The rest is still off limits", said beside a permission, is no new rule."""
+        reaffirms = has(sketch.said.marks, "STILL") and self._changes
+        if not (reaffirms or any(earlier.absorbs(sketch) for earlier in self._rules[-_NEARBY:])):
+            self._rules.append(sketch)
 
     def _follows_rule(self) -> bool:
-        """Whether this turn or the last one stated a rule."""
-        if self.sketches:
+        """Whether this turn or the last one was about a rule."""
+        if self._rules:
             return True
-        previous = (
-            read(self.context.user_said, Context(self.context.now)) if self.context.user_said else Reading()
-        )
-        return any(not isinstance(one, Request | Answer | GoAhead) for one in previous.directives)
+        previous = read(self._context.user_said, Context(self._context.now)).directives
+        return any(not isinstance(one, d.Request | d.Answer | d.GoAhead) for one in previous)
 
     def _fold_permissions(self) -> None:
-        for said, permit in list(self.changes.items()):
-            if not isinstance(permit, Permit):
+        """Drop the permissions that only qualify a rule of this turn, or repeat the one before."""
+        last: d.Permit | None = None
+        for said, permit in list(self._changes.items()):
+            if not isinstance(permit, d.Permit):
                 continue
-            echoes = (
-                permit.asking
-                and permit.what == Reference()
-                and isinstance(self.changes.get(said.previous), Permit)
-            )  # type: ignore[arg-type]
-            if echoes or any(sketch.qualified_by(said, permit) for sketch in self.sketches):
-                del self.changes[said]
-                self.lifting.add(said)
+            echoes = last is not None and permit.asking and permit.what == d.Reference()
+            if echoes or any(rule.qualified_by(said, permit) for rule in self._rules):
+                del self._changes[said]
+            last = permit
 
-    @cached_property
-    def lifting(self) -> set[Utterance]:
-        return set(self.changes)
-
-    def _keep_uncompiled(self) -> None:
+    def _keep_uncompiled(self, sentence: list[Utterance]) -> None:
         """Reminders and remarks, and the reasons and alternatives that belong with a rule."""
-        for _, group in groupby(self.clauses, key=lambda said: id(said.sentence)):
-            sentence = list(group)
-            taken = {said for sketch in self.sketches for said in sketch.clauses}
-            free = [
-                said
-                for said in sentence
-                if said not in taken
-                and said not in self.lifting
-                and not is_assent(said)
-                and not _only_ends_task(said)
-            ]
-            if self.lifting and (
-                self.lifting.intersection(sentence) or any(has(said.words, "STILL") for said in sentence)
-            ):
-                continue
-            if self._follows_up(sentence, free):
-                continue
-            found = list(
-                uncompiled(sentence, free, beside_policy=any(sketch.policies for sketch in self.sketches))
-            )
-            self.sketches += [sketch for sketch in found if sketch.rank is None]
-            self._attach(sentence)
-            kept = {said for sketch in self.sketches for said in sketch.clauses}
-            self.sketches += [
-                sketch for sketch in found if sketch.rank is not None and not kept.issuperset(sketch.clauses)
-            ]
-        for sketch in self.sketches:
-            if sketch.rank is None and sketch.compiler == "grammar":
-                self.requests.pop(sketch.said, None)
+        lifts = any(said in self._changes or has(said.words, "STILL") for said in sentence)
+        if (self._changes and lifts) or self._follows_up(sentence):
+            return
+        found = reminders(sentence, self._free(sentence))
+        for reminder in found:
+            self._requests.pop(reminder.said, None)
+        self._rules += found
+        self._attach(sentence)
+        if free := self._free(sentence):
+            whole = free == list(filter(_has_substance, sentence))
+            sketch = ranked(free, whole=whole, beside_policy=any(rule.policies for rule in self._rules))
+            if sketch:
+                (self._rules if sketch.rank is None else self._remarks).append(sketch)
 
-    def _follows_up(self, sentence: list[Utterance], free: list[Utterance]) -> bool:
+    def _free(self, sentence: Sequence[Utterance]) -> list[Utterance]:
+        return [said for said in sentence if _has_substance(said) and self._rule_with(said) is None]
+
+    def _rule_with(self, said: Utterance | None) -> Sketch | None:
+        return next((rule for rule in reversed(self._rules) if said in rule.clauses), None)
+
+    def _follows_up(self, sentence: list[Utterance]) -> bool:
         """A sentence that says what to do instead, or only insists, goes with the rule before it."""
-        before = next(
-            (s for s in self.sketches if sentence[0].previous in s.clauses and s.rank is None), None
+        rule = self._rule_with(sentence[0].previous)
+        if rule is None or any(map(self._rule_with, sentence)):
+            return False
+        insists = all(len(said.core) < 2 and not said.lead and not is_assent(said) for said in sentence)
+        fallback = (
+            bool(sentence[0].frame["opening"]) and has(sentence[0].act, "PRONOUN") and bool(rule.policies)
         )
-        insists = all(len(said.core) < 2 for said in sentence)
-        if before and free == sentence and (insists or any(has(said.words, "INSTEAD") for said in sentence)):
-            before.clauses += sentence
-            return True
-        return False
+        if follows := insists or fallback or any(has(said.words, "INSTEAD") for said in sentence):
+            rule.clauses += sentence
+        return follows
 
     def _attach(self, sentence: list[Utterance]) -> None:
         """Give each rule the rest of its sentence, short of any request for something else."""
         owner: Sketch | None = None
         waiting: list[Utterance] = []
         for said in sentence:
-            if own := next((s for s in self.sketches if said in s.clauses and s.rank is None), None):
-                owner = own
+            unrelated = said in self._requests and not (owner and _is_alternative(said))
+            if own := self._rule_with(said):
                 own.clauses += waiting
-                waiting = []
-            elif (
-                said in self.requests
-                and not (owner and _is_alternative(said))
-                or is_assent(said)
-                or said.questions
-            ):
+                owner, waiting = own, []
+            elif unrelated or is_assent(said) or said.questions:
                 owner, waiting = None, []
-            elif owner:
-                owner.clauses.append(said)
             else:
-                waiting.append(said)
+                (owner.clauses if owner else waiting).append(said)
+
+    def _promote(self) -> None:
+        """ "... Make that a rule": the likeliest remark of the same turn is one."""
+        asked = any(has(said.idioms, "PROMOTE") for said in self._clauses)
+        if asked and self._remarks and not self._rules:
+            best = max(self._remarks, key=lambda remark: remark.rank or 0)
+            self._remarks.remove(best)
+            self._rules.append(replace(best, rank=None))
 
     def _respect_holds(self) -> None:
-        """A request does not end a hold that the same turn puts in place."""
-        for sketch in self.sketches:
-            if not (sketch.statement.hold and sketch.policies):
-                continue
-            plain_stop = sketch.said.frame.kind == "halt"
-            for said, request in list(self.requests.items()):
-                if isinstance(sketch.policies[0], Halt) and not (plain_stop and request.actions):
-                    del self.requests[said]
-                elif isinstance(sketch.policies[0], Gate) and sketch.policies[0].kind != "action_approval":
-                    self.requests[said] = replace(request, actions=())
+        """A request does not end a hold that the same turn puts in place, unless it follows a bare "stop"."""
+        for rule in filter(Sketch.holds_work, self._rules):
+            halts = Halt() in rule.policies
+            self._requests = {
+                said: request if halts else replace(request, actions=())
+                for said, request in self._requests.items()
+                if not halts or (rule.said.frame.kind == "halt" and request.actions)
+            }
 
-    def _answers(self) -> Sequence[Directive]:
-        answering = any(has(said.idioms, "YES", "NAY", "GO", "PRONOUN", "ONLY") for said in self.clauses)
-        question = question_in(self.context.agent_said) if answering else Question()
-        stating = [sketch for sketch in self.sketches if sketch.rank is None]
-        found = Reply(self.clauses, self.requests, question, alone=not (stating or self.changes)).directives()
-        if any(isinstance(one, Answer) for one in found) and (offered := self._offered_rule(question)):
-            accepted = any(isinstance(one, Answer) and one.yes for one in found)
-            return [offered] if accepted else []
-        if any(
-            sketch.statement.hold and not any(p.kind == "action_approval" for p in sketch.policies)
-            for sketch in stating
-        ):
-            return [one for one in found if not isinstance(one, GoAhead)]
-        return found
+    def _answers(self) -> Sequence[d.Directive]:
+        answering = any(has(said.idioms, "YES", "NAY", "GO", "PRONOUN", "ONLY") for said in self._clauses)
+        question = question_in(self._context.agent_said) if answering else Question()
+        alone = not (self._rules or self._changes)
+        found = Reply(self._clauses, self._requests, question, alone=alone).directives()
+        answers = [one for one in found if isinstance(one, d.Answer)]
+        if answers and (offered := self._offered_rule(question)):
+            return [offered] if answers[0].yes else []
+        return answers if any(map(Sketch.holds_work, self._rules)) else found
 
-    def _offered_rule(self, question: Question) -> State | None:
+    def _offered_rule(self, question: Question) -> d.State | None:
         """The rule that the agent offered to keep, with the user's yes."""
         said = question.proposal
         if said is None or not (said.standing or said.frame.kind in ("ban", "approval")):
             return None
-        sketch = Sketch(said, statement := statement_of(said, self.facts), list(statement.policies))
-        sketch.clauses = [other for other in self.clauses if is_assent(other)] or self.clauses[:1]
-        return sketch.state(self.context.now, asks=False, offer=question.text)
+        statement = statement_of(said, self._facts)
+        assent = list(filter(is_assent, self._clauses)) or self._clauses[:1]
+        sketch = Sketch(said, statement, list(statement.policies), assent)
+        return sketch.state(self._context.now, asks=False, offer=question.text)
+
+
+def _has_substance(said: Utterance) -> bool:
+    """Whether a clause is more than a yes, a no or "next task"."""
+    return bool(without(said.phrases, (*GLUE, "TASK_END"))) and not is_assent(said)
 
 
 def _is_alternative(said: Utterance) -> bool:
     """Whether an instruction after a rule says how to keep it: "..., use the ORM"."""
     joint = said.clause.joint
-    return has(said.words, "INSTEAD") or (
-        joint is not None
-        and "JOINT" not in joint
-        and "AND" not in joint
-        and said.score.rule > said.score.task
-    )
-
-
-def _only_ends_task(said: Utterance) -> bool:
-    return all(word.among(("TASK_END", *GLUE)) for word in said.idioms)
+    follows_on = joint is not None and not joint.among(("JOINT", "AND"))
+    return has(said.words, "INSTEAD") or (follows_on and said.score.rule > said.score.task)

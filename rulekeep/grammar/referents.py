@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, classes, first, has, without
 
 _AFTER_PRONOUN = classes("PREPOSITION VERB DETERMINER IS HAND")
 _BEFORE_NOUN_PHRASE = GLUE | classes("IS DONT YOU I WE")
+_MOST_LITERALS = 4
 _MOST_WORDS = 40
 
 
@@ -34,12 +36,14 @@ def follows_instruction(referent: Word, earlier: Sequence[Words]) -> bool:
 
 def _referents(clause: Words, *, literal: bool) -> Iterator[list[Word]]:
     """With a noun of its own, as in "that file", a pronoun can only point to a `literal`."""
-    if literals := [word for word in clause if word.among(TARGETS)]:
+    if literals := [word for word in clause if word.among(TARGETS) and "COMMAND" not in word]:
         yield literals + [word for word in clause if word["THING"] == "file"][:1]
-        yield from ([word] for word in literals[:4] if len(literals) > 1)
+        yield from ([word] for word in literals[:_MOST_LITERALS] if len(literals) > 1)
     for at, word in enumerate(() if literal else clause):
         if word.among(("THING", "BRANCH", "ENV")) and not (at == 0 and word.commands):
             yield _noun_phrase(clause, at)
+    if commands := [word for word in clause if "COMMAND" in word]:
+        yield commands
 
 
 def _noun_phrase(clause: Words, at: int) -> list[Word]:
@@ -49,5 +53,7 @@ def _noun_phrase(clause: Words, at: int) -> list[Word]:
         start -= 1
     while stop < len(clause) and clause[stop].among(("THING", "NUMBER", "AND")):
         stop += 1
+    if stop < len(clause) and clause[stop]["PREPOSITION"] in ("in", "from", "for", "with"):
+        stop += sum(1 for _ in takewhile(lambda word: "IS" not in word, clause[stop:]))
     article = [word for word in clause[max(start - 1, 0) : start] if "DEFINITE" in word]
     return without([*article, *clause[start:stop]], ("AND",))

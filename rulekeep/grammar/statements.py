@@ -52,28 +52,35 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
 
 def _is_about_something_else(said: Utterance) -> bool:
     """Whether the subject is not the agent: "the script logs in and *never asks*", "*can't test that*"."""
-    if has(said.core, "YOU") or (said.standing and said.opens_sentence and said.score.spec < _SURELY_SPEC):
+    opener, *following = said.core[:2]
+    if has(said.core, "YOU") or opener["DONT"] == "nobody":
         return False
-    opening = said.core[:2]
-    if has(opening[:1], "DONT"):
-        verbs = [word for word in opening[1:] if "VERB" in word and not word.among(("THING", "DEED"))]
-        if opening[0]["DONT"] == "finite" or any("finite" in verb.forms for verb in verbs):
+    if "DONT" in opener:
+        verbs = [word for word in following if "VERB" in word and not word.among(("THING", "DEED"))]
+        if opener["DONT"] == "finite" or any("finite" in verb.forms for verb in verbs):
             return True
-    commanding = (
-        said.opens_sentence and bool(opening) and (opening[0].commands or has(opening[:1], "DONT", "ASK"))
+    subjectless = said.opens_sentence and (opener.commands or opener.among(("DONT", "ASK", "NO", "BOUND")))
+    ours = (
+        said.declared
+        or has(said.marks, "PERIOD")
+        or has(said.core, "REPLY", "CONSENT")
+        or _guards_target(said)
     )
-    marked = has(said.marks, "PERIOD", "REACH") or {"onward", "decree"} & set(
-        meanings(said.marks, "STANDING")
-    )
-    return said.score.spec >= _SURELY_SPEC and not (
-        commanding or marked or has(said.core, "REPLY", "CONSENT")
-    )
+    return said.score.spec >= _SURELY_SPEC and not (subjectless or ours)
+
+
+def _guards_target(said: Utterance) -> bool:
+    """ "config.yml must not be changed" names a file, which no program's behaviour does in the passive."""
+    passive = any("participle" in word.forms for word in said.act) or bool(said.frame["verdict"])
+    return passive and said.opens_sentence and has(said.act, "PATH")
 
 
 def _is_plausible(said: Utterance) -> bool:
     """ "No emails are sent" could be a rule or a bug report. A modal verb or the scorer must settle it."""
     frame = said.frame
     if said.standing or has(said.core, "MUST", "MAY", "YOU") or frame["consent"] or frame["go_ahead"]:
+        return True
+    if _guards_target(said) or has(said.core[:1], "BOUND") or "plea" in meanings(said.words, "FILLER"):
         return True
     if frame.kind == "only" and any(word["PATH"].endswith(("/", "*")) or "HOST" in word for word in said.act):
         return True
@@ -147,7 +154,7 @@ def _duty(said: Utterance) -> Statement:
         return _reserved(said) if said.score.rule >= REMINDER and said.act[0].commands else Statement()
     if has(core, "BOUND") and (frame["deed"] or has(core[:1], "BOUND", "NUMBER")):
         return Statement(limits(said.deed(said.act), said.words, allowed=True))
-    return Statement(preferred_program(said) if likely or frame["rejected"] else [])
+    return Statement(preferred_program(said) if likely or frame["rejected"] or len(core) == 2 else [])
 
 
 def _instruction(said: Utterance) -> Statement:

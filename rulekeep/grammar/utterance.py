@@ -15,11 +15,12 @@ from rulekeep.grammar.scopes import with_periods
 from rulekeep.grammar.scorer import Score, score
 from rulekeep.grammar.segment import Sentence
 from rulekeep.grammar.tagger import tag
-from rulekeep.grammar.words import MARKS, Word, Words, has, implied
+from rulekeep.grammar.words import MARKS, Word, Words, has, implied, meanings
 
 _LONGEST_SENTENCE = 1500
 _REACH_OF_PRONOUNS = 4
 """How many clauses back "it" can point."""
+_OPENING = 2
 _MUCH = 0.3
 _LEADING_CUES = ("DONT", "BEFORE", "HANDS_OFF", "BANNED", "WITHOUT")
 
@@ -47,7 +48,7 @@ class Utterance:
         core, lead = self.clause.core, Clause(list(self.lead)).core
         governs = has(lead, *_LEADING_CUES) and self.sentence.lead.rstrip("*_ ").endswith(":")
         if governs and self.opens_sentence and len(lead) <= 8 and not has(core[:1], "DONT", "NO", "ASK"):
-            return [word for word in lead if word.senses and "FOLLOWING" not in word] + core
+            return [word for word in lead if word.senses and not word.among(("FOLLOWING", "BREAK"))] + core
         return core
 
     @cached_property
@@ -86,17 +87,40 @@ class Utterance:
             if word.among(("STANDING", "PERIOD", "REACH", "REVISED", "ONCE"))
             or (word["YET"] == "now" and not self.opens_sentence)
         ]
-        return [word for word in self.words if word.among(MARKS)] + inherited
+        # "Write up house rules" announces none.
+        own = [
+            w
+            for at, w in enumerate(self.words)
+            if w.among(MARKS) and (w["STANDING"] != "decree" or at < _OPENING)
+        ]
+        return own + inherited
 
     @property
     def opens_sentence(self) -> bool:
         return self.previous is None or self.previous.sentence is not self.sentence
 
     @property
+    def declared(self) -> bool:
+        """Whether the user announces a rule: "from now on", "ground rules:", "in all sessions"."""
+        announced = {"onward", "decree"} & set(meanings(self.marks, "STANDING"))
+        return (
+            bool(announced) or has(self.marks, "REACH") or has(self.lead, "RULE") or self._follows_heading()
+        )
+
+    def _follows_heading(self) -> bool:
+        before = (other for other in self.earlier() if other.sentence is self.sentence)
+        return any(
+            other.follower.startswith(":") and "rule" in meanings(other.core, "RULE") for other in before
+        )
+
+    @property
     def standing(self) -> bool:
         """Whether the user says in so many words that this holds beyond the present request."""
-        never = any(word["DONT"] == "never" for word in (self.core if self.frame["done"] else self.core[:3]))
-        return never or has(self.marks, "STANDING", "PERIOD", "REACH") or has(self.lead, "RULE")
+        negations = meanings(self.core if self.frame["done"] else self.core[:3], "DONT")
+        times = set(meanings(self.marks, "STANDING"))
+        emphatic = "ever" in times and has(self.core, "DONT", "NO", "NOT", "NOTHING")
+        never = emphatic or "never" in negations or "nobody" in negations
+        return never or "always" in times or has(self.marks, "PERIOD") or self.declared
 
     @property
     def questions(self) -> bool:

@@ -18,6 +18,7 @@ _TRAITS = ("like", "where", "names", "inside", "light", "generic", "exact")
 
 EVERYDAY: frozenset[str] = frozenset(_TABLES["everyday"])
 EXACT_FACTS: list[str] = _TABLES["exact_facts"]
+GENERATORS: tuple[str, ...] = tuple(_TABLES["generators"])
 CHECKS: list[str] = _TABLES["checks"]
 STEPS: list[str] = CHECKS + _TABLES["steps"]
 COMMANDS: Mapping[str, str] = _TABLES["commands"]

@@ -65,6 +65,10 @@ class Arguments:
         value = self._fields[key][0].value if key in self._fields else ""
         return str(value).lower() if isinstance(value, bool) else "".join(strings_in([value])[:1]).lower()
 
+    def has(self, name: str) -> bool:
+        """Whether an outer argument has exactly this name."""
+        return name in self._values
+
     def is_on(self, role: str) -> bool:
         return any(self.setting(key) == "true" for key in _ROLES[role])
 

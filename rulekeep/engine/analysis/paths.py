@@ -43,7 +43,7 @@ def file_effects(
     narrowed = Filter.of(exclude, include)
     recursive = recursive or name == "file.move"
     absolute = joined(path, world.cwd, world)
-    globbed = glob and walk.has_wildcard(path)
+    globbed = glob and len(path) <= walk.LONGEST_GLOB and walk.has_wildcard(path)
     links = _watched_links(world)
     roots: dict[str, bool] = {}
     for match, certain in (_matches(absolute, world) if globbed else {absolute: True}).items():

@@ -21,6 +21,11 @@ MAX_ENTRIES = 20_000
 MAX_HITS = 100
 """How many files are reported for one pattern."""
 
+MAX_GLOBS = 500
+"""How many include or exclude globs are honoured."""
+LONGEST_GLOB = 1000
+
+_WILDCARDS = re.compile(r"\[.*\]|[*?/\\]")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _UNWALKED = frozenset(PLACES["unwalked"])
 
@@ -34,7 +39,11 @@ class Filter:
 
     @classmethod
     def of(cls, exclude: Iterable[str], include: Iterable[str]) -> Filter:
-        return cls(_without_braces(exclude), _without_braces(include))
+        """Past the bounds, globs are dropped so that the operation reaches more, never less."""
+        excluded = [glob for glob in islice(exclude, MAX_GLOBS) if len(glob) <= LONGEST_GLOB]
+        included = list(include)
+        bounded = len(included) <= MAX_GLOBS and all(len(glob) <= LONGEST_GLOB for glob in included)
+        return cls(_without_braces(excluded), _without_braces(included) if bounded else ())
 
     def skips(self, names: Sequence[str]) -> bool:
         """The last glob that matches decides; one that starts with `!` takes the path back in."""
@@ -46,7 +55,16 @@ class Filter:
         return included and not self.skips(names)
 
 
+@lru_cache(maxsize=4 * MAX_GLOBS)
+def _longest_literal(glob: str) -> str:
+    return max(_WILDCARDS.split(glob.removeprefix("./").casefold()), key=len)
+
+
 def _names(glob: str, names: Sequence[str]) -> bool:
+    """A glob without a slash is only about what lies beneath the root, which is the first name."""
+    if _longest_literal(glob) not in names[-1].casefold():
+        return False
+    names = names if "/" in glob.rstrip("/") else names[:1]
     if "[" in glob and fnmatch.fnmatch(posixpath.basename(names[0]), posixpath.basename(glob)):
         return True
     anywhere = f"*{glob}" if glob.startswith("*/") else glob
@@ -116,10 +134,10 @@ def watched_beneath(root: str, narrowed: Filter, world: World) -> dict[str, bool
 
 
 def names_from(root: str, location: str, world: World) -> tuple[str, ...]:
-    """What a filter's glob may call a location: from the root, with the root's name, or from the cwd."""
+    """What a filter's glob may call a location: from the root, from the cwd, and last its full name."""
     inner = below(location, root) or "."
     from_cwd = below(location, world.cwd.as_posix()) if root != world.cwd.as_posix() else None
-    return (inner, f"/{inner}", location, *([from_cwd] if from_cwd else []))
+    return (inner, f"/{inner}", *([from_cwd] if from_cwd else []), location)
 
 
 class _Walk:

@@ -127,3 +127,9 @@ def test_gitignore_counts_only_in_a_repository(make_world):
     assert git_ignored(world) == ()
     Path(".git").mkdir()
     assert git_ignored(world) == ("dist/",)
+
+
+def test_an_exclusion_does_not_hide_the_folder_that_is_named(make_world):
+    world = make_world({".config/site.pem": ""}, ["*.pem"])
+    found = file_effects("file.read", ".config", world, recursive=True, exclude=[".*"])
+    assert paths(found) == [".config", ".config/site.pem"]

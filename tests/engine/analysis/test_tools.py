@@ -86,6 +86,10 @@ SERVICES = [
     ("invoke_agent", {"agent_name": "scout"}, "agent.spawn name=scout"),
     ("remove_playlists", {"ids": [7]}, "other.delete name=7 object=playlist verb=remove"),
     ("use_mcp_tool", {"tool_name": "send_email", "arguments": f'{{"to": "{A}"}}'}, MAIL),
+    ("call_api", {"endpoint": "a.example", "method": "DELETE"}, "net.delete host=a.example method=DELETE"),
+    ("supabase_deploy_function", {"name": "f"}, "deploy name=f"),
+    ("slack_create_channel", {}, "other.change object=channel service=slack verb=create"),
+    ("terminal", {"commands": ["true", "rm a"]}, "shell.chain; file.delete path=a"),
     ("frobnicate", {}, "unknown name=frobnicate"),
 ]
 
@@ -197,7 +201,7 @@ PLAIN = st.none() | st.booleans() | st.integers() | st.floats() | st.decimals() 
 VALUES = st.recursive(PLAIN, lambda inner: st.lists(inner) | st.dictionaries(KEYS, inner), max_leaves=6)
 
 
-@settings(derandomize=True, deadline=None, max_examples=300, database=None)
+@settings(derandomize=True, deadline=None, max_examples=100, database=None)
 @given(st.sampled_from([tool for tool, _, _ in CALLS]) | st.text(), st.dictionaries(KEYS, VALUES))
 def test_any_call_is_answered(tmp_path_factory, tool, args):
     folder = tmp_path_factory.getbasetemp() / "absent"

@@ -82,7 +82,8 @@ def _inferred(found: list[Meaning], name: ToolName, args: Arguments, world: Worl
             effects += targeted(_on_a_service(own), args, meaning.facts)
     if found and not any(meaning.effect.startswith("file.") for meaning in found):
         effects += files.beside(found[0].effect, args, world)
-    if any(meaning.effect in _MAY_FOLLOW_LINKS for meaning in found):
+    names = {meaning.effect for meaning in found}
+    if names & _MAY_FOLLOW_LINKS and "net.write" not in names:
         links = (url for url in args.strings("url") if "://" in url)
         effects += (effect for url in links for effect in _request(url, "GET", "", world))
     return effects
@@ -161,6 +162,6 @@ def _environment(name: ToolName, args: Arguments) -> tuple[str, ...]:
 def _placed(effect: Effect, via: tuple[str, ...], environment: tuple[str, ...]) -> Effect:
     """The effect with the tool that causes it, and the environment that the call names."""
     facts = {**effect.facts, "via": tuple(dict.fromkeys(via + effect.facts.get("via", ())))}
-    if environment and not facts.get("env") and not effect.name.startswith("file."):
+    if environment and not facts.get("env"):
         facts["env"] = environment
     return replace(effect, facts={fact: spelt for fact, spelt in facts.items() if spelt})

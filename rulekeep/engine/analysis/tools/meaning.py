@@ -113,7 +113,7 @@ def _of(clause: Clause, name: ToolName, args: Arguments) -> Iterator[Meaning]:
     served = any(KINDS[service] in ("chat", "sms") for service in name.services)
     medium = "" if served else medium or next((m for m in media if m != "social" or "post" not in hints), "")
     facts = {
-        "verb": tuple(dict.fromkeys(filter(None, [verb.word, verb.kind if verb.kind == "create" else ""]))),
+        "verb": _verbs(verb, args),
         "object": _objects(clause, name),
         "service": tuple(dict.fromkeys(filter(None, [*name.services, name.server]))),
         "medium": (medium,) if medium else (),
@@ -121,6 +121,13 @@ def _of(clause: Clause, name: ToolName, args: Arguments) -> Iterator[Meaning]:
     for effect in effects.split():
         other = "other.read" if verb.word == "open" else _OTHER.get(verb.kind, "other.change")
         yield Meaning(_refined(other if effect == "other" else effect, args), facts)
+
+
+def _verbs(verb: Verb, args: Arguments) -> tuple[str, ...]:
+    """Adding is creating, and setting the status to `cancelled` is cancelling."""
+    states = args.strings("state") if verb.kind == "change" else []
+    told = (HOSTS["state_verbs"].get(state.lower(), "") for state in states)
+    return tuple(dict.fromkeys(filter(None, [verb.word, "create" if verb.kind == "create" else "", *told])))
 
 
 def _objects(clause: Clause, name: ToolName) -> tuple[str, ...]:
@@ -163,8 +170,11 @@ def _by_arguments(clause: Clause, args: Arguments) -> Iterator[_Thing]:
     )
     if nouns & {"table", "collection"}:
         nouns = {"row"}
-    if "url" in nouns and clause.verb.kind not in ("read", "run", "") and clause.objects:
-        nouns.remove("url")
+    follows = clause.verb.kind in ("read", "run", "send", "") or args.fields("method")
+    if clause.objects and not follows:
+        nouns.discard("url")
+    elif args.fields("method") and args.fields("url"):
+        nouns.add("url")
     if "message" in nouns and "messageid" not in args.names:
         nouns.remove("message")
     yield from (thing for thing in _THINGS if thing.nouns & nouns)

@@ -111,7 +111,7 @@ def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | No
 def _commands(value: object, name: ToolName, args: Arguments) -> list[str | Sequence[str]]:
     """A list is an argv, unless it starts with a whole command line."""
     words = [item if isinstance(item, str) else " ".join(strings_in([item])) for item in items_of(value)]
-    if len(words) > 1 and " " not in words[0].strip():
+    if len(words) > 1 and " " not in words[0].strip() and not args.has("commands"):
         return [words]
     if len(words) == 1 and " " not in words[0] and (more := args.strings("command_arguments")):
         words = [*words, *more]

@@ -2,6 +2,7 @@
 
 import random
 import tomllib
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -10,10 +11,13 @@ from rulekeep.grammar.scorer.model import LABELS
 
 FOLDER = Path(__file__).parent
 FOLDS = 5
+# The share of sentences from which each kind of variant is made.
 _FRAMED = 0.5
-_JOINED = 0.25
+_JOINED = 0.3
+_PAIRED = 0.3
+_SET_FIRST = 0.3
 _PRECEDENCE = ("rule", "hold", "lift", "spec", "task", "other")
-"""Two sentences joined into one take the label that comes first here."""
+"""Sentences joined into one take the label that comes first here."""
 
 
 @dataclass(frozen=True)
@@ -53,23 +57,45 @@ def _example(line: str, path: Path, fold: int) -> Example:
 
 
 def derived(turns: list[Turn]) -> Iterator[Turn]:
-    """Sentences in a frame, run-ons of two sentences, and rules set before an unrelated request."""
+    """Framed sentences, reworded rules, run-ons, and sentences put together into turns."""
     chance = random.Random(1)
     frames = tomllib.loads((FOLDER / "frames.toml").read_text(encoding="utf-8"))
     examples = [turn[0] for turn in turns if len(turn) == 1 and turn[0].language in frames]
-    partners: dict[tuple[str, int], list[Example]] = {}
+    pools: defaultdict[tuple[str, int, str], list[Example]] = defaultdict(list)
     for example in examples:
-        if example.label in ("task", "other"):
-            partners.setdefault((example.language, example.fold), []).append(example)
+        pools[example.language, example.fold, example.label].append(example)
     for example in examples:
         around = frames[example.language]
-        partner = chance.choice(partners[example.language, example.fold])
+        alike, task, other = (
+            chance.choice(pools[example.language, example.fold, label])
+            for label in (example.label, "task", "other")
+        )
         if chance.random() < _FRAMED:
             frame = chance.choice(around.get(chance.choice(["neutral", example.label]), around["neutral"]))
             yield [replace(example, text=frame.format(example.text.rstrip(".")))]
+        if example.label == "rule":
+            yield from _reopened(example, around["openers"], chance)
+            if chance.random() < _SET_FIRST:
+                yield [example, chance.choice([task, other, alike])]
         if chance.random() < _JOINED:
-            first, second = chance.sample([example, partner], 2)
-            text = first.text.rstrip(".") + chance.choice(around["joints"]) + second.text
-            yield [replace(example, text=text, label=min(first.label, second.label, key=_PRECEDENCE.index))]
-        if example.label == "rule" and chance.random() < _JOINED / 2:
-            yield [example, partner]
+            company = chance.choice([[task], [other], [task, other]])
+            yield [_run_on([example, *company], around["joints"], chance)]
+        if chance.random() < _PAIRED:
+            yield chance.sample([example, chance.choice([alike, task, other])], 2)
+
+
+def _run_on(examples: list[Example], joints: list[str], chance: random.Random) -> Example:
+    first, *rest = chance.sample(examples, len(examples))
+    text = first.text
+    for example in rest:
+        text = text.rstrip(".") + chance.choice(joints) + example.text
+    return replace(
+        first, text=text, label=min((example.label for example in examples), key=_PRECEDENCE.index)
+    )
+
+
+def _reopened(rule: Example, openers: list[list[str]], chance: random.Random) -> Iterator[Turn]:
+    for group in openers:
+        for opener in group:
+            if rule.text.lower().startswith(f"{opener} "):
+                yield [replace(rule, text=chance.choice(group) + rule.text[len(opener) :])]

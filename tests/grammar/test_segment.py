@@ -154,6 +154,8 @@ def test_list_numbered_within_a_line_is_split():
         "TypeError: x is not a function\n    at run (app.js:3:9)\n  return []",
         "2026-01-02 10:00:01 WARN do not restart\nAlways drain first.\n2026-01-02 10:00:02 INFO done",
         "$ make deploy\nDo not interrupt the upload.\nYou may push now.",
+        "d:\\app\\main.cs(4,2): error CS1002: you must never do that",
+        "web_1  | Do not use this server.\n[0] Always set a key.",
         "Error: upload refused\nDo not retry this request.",
         "diff --git a/a b/a\n--- a/a\n+++ b/a\n@@ -1 +1 @@\n-Never push.\n+You may push.\n context",
         '<pasted_content id="a1">\nYou may push.\n</pasted_content id="a1">',

@@ -9,9 +9,9 @@ from rulekeep.grammar.segment import Sentence
 
 __all__ = ["REMARK", "REMINDER", "Score", "score"]
 
-REMINDER = 0.75
+REMINDER = 0.7
 """From this `Score.rule` on, a sentence is kept and announced as a rule."""
-REMARK = 0.2
+REMARK = 0.15
 """From this `Score.rule` on, a sentence is worth repeating while there is room."""
 
 _BUDGET = 12_000

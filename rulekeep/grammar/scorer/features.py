@@ -79,6 +79,9 @@ def _opening(words: Sequence[Word]) -> Iterator[str]:
     starts = [" ".join(core[:size]) for size in (1, 2, 3)]
     yield from starts
     yield from (f"{start}>{family}" for family in _families(words) for start in starts[:2])
+    slots = {_slot(word) for word in words}
+    yield from (f"{starts[0]}~{slot}" for slot in slots)
+    yield f"{starts[0]} specific {not slots.isdisjoint(('THE', 'THIS', 'THAT', 'A'))} {'_s' in slots}"
     yield next((f"={word.text}" for word in words if "filler" not in word.roles), "=")
     for at, word in enumerate(words):
         if "joint" in word.roles:
@@ -92,10 +95,14 @@ def _without_fillers(words: Sequence[Word]) -> list[str]:
 
 def _shape(words: Sequence[Word]) -> Iterator[str]:
     """The sentence with its content blanked out: "DONT DO _ WITHOUT _"."""
-    slots = (
-        "DO" if "verb" in word.roles else word.kind if "function" in word.roles else "_" for word in words
-    )
-    return _grams([slot for slot, _ in groupby(slots)], 2, 3, 4)
+    return _grams([slot for slot, _ in groupby(map(_slot, words))], 2, 3, 4)
+
+
+def _slot(word: Word) -> str:
+    if "verb" in word.roles:
+        return "DO"
+    # Plurals and -ing forms mark talk of things in general: "check prices before ordering".
+    return word.kind if "function" in word.roles else f"_{word.ending}"
 
 
 _GROUPS = (

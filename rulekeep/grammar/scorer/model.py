@@ -22,6 +22,8 @@ _LONGEST = 400
 """Characters read at each end of a sentence."""
 _SHORTEST_CLAUSE = 3
 _MOST_CLAUSES = 4
+_CLEAR = 2.0
+"""The logit above which a clause is taken at its word, out of its sentence."""
 
 
 @dataclass(frozen=True)
@@ -58,9 +60,14 @@ def in_context(readings: Sequence[Reading]) -> list[list[float]]:
     nothing = [0.0] * len(LABELS)
     beliefs = [nothing, *(_softmax(reading.logits) for reading in readings), nothing]
     return [
-        [*reading.logits, reading.best_part, max(reading.best_part, 0.0), *before, *after]
+        [*reading.logits, reading.best_part, _buried(reading), *before, *after]
         for reading, before, after in zip(readings, beliefs, beliefs[2:], strict=False)
     ]
+
+
+def _buried(reading: Reading) -> float:
+    """How clearly a part states a rule that the sentence as a whole does not show."""
+    return max(0.0, reading.best_part - max(reading.logits[0], _CLEAR))
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 import tomllib
 import unicodedata
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -18,7 +19,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _MARKS = re.compile(r"[\u0300-\u036f]|(?<=\w)['’](?=\w)")
-_ENDINGS = {"s": "S", "es": "S", "n": "S", "ed": "ED", "d": "ED", "ing": "ING"}
+_ENDINGS = {"s": "-S", "es": "-S", "n": "-S", "ed": "-ED", "d": "-ED", "ing": "-ING"}
+_SHORTEST_MISSPELT = 6
 _TELLING_ENDINGS = ("ing", "ed", "ly", "s", "en")
 
 
@@ -31,11 +33,14 @@ class Word(NamedTuple):
     """Its class and inflection, in capitals; else the word if it is short, or its ending."""
     families: frozenset[str]
     roles: frozenset[str]
+    ending: str
+    """What it ends in, if that is "s", "ed" or the like and the word is no class's base form."""
 
 
 @dataclass(frozen=True)
 class _Classes:
     of_word: dict[str, str]
+    typos: dict[str, str]
     families: dict[str, frozenset[str]]
     roles: dict[str, frozenset[str]]
     phrases: dict[str, str]
@@ -69,13 +74,13 @@ def _plain(text: str) -> str:
 
 @lru_cache(maxsize=8192)
 def _word(text: str) -> Word:
+    known = _classes()
+    text = known.typos.get(text, text)
     name, inflection = _class_of(text)
     kind = name + inflection
-    known = _classes()
-    families = known.families.get("-ed" if inflection == "ED" else name, frozenset())
-    return Word(
-        text, kind, families | known.families.get(name, frozenset()), known.roles.get(kind, frozenset())
-    )
+    families = known.families.get("-ed" if inflection == "-ED" else name, frozenset())
+    families |= known.families.get(name, frozenset())
+    return Word(text, kind, families, known.roles.get(kind, frozenset()), kind.partition("-")[2].lower())
 
 
 def _class_of(text: str) -> tuple[str, str]:
@@ -98,13 +103,24 @@ def _classes() -> _Classes:
     data = tomllib.loads(files(__package__).joinpath("classes.toml").read_text(encoding="utf-8"))
     phrases = {_plain(phrase): word for word, listed in data["phrases"].items() for phrase in listed}
     longest_first = sorted(phrases, key=len, reverse=True)
+    roles = _inverted(data["roles"])
+    of_word = {word: name for name, listed in data["classes"].items() for word in _plain(listed).split()}
+    cues = (word for word, name in of_word.items() if "misspelt" in roles.get(name, ()))
     return _Classes(
-        of_word={word: name for name, listed in data["classes"].items() for word in _plain(listed).split()},
+        typos={typo: word for word in cues for typo in _typos(word) if typo not in of_word},
+        of_word=of_word,
         families=_inverted(data["families"]),
-        roles=_inverted(data["roles"]),
+        roles=roles,
         phrases={phrase: f" {word} " for phrase, word in phrases.items()},
         phrase=re.compile(rf"(?<![a-z])(?:{'|'.join(longest_first)})(?![a-z])"),
     )
+
+
+def _typos(word: str) -> Iterator[str]:
+    if len(word) >= _SHORTEST_MISSPELT:
+        for at in range(1, len(word) - 1):
+            yield word[:at] + word[at + 1 :]
+            yield word[:at] + word[at + 1] + word[at] + word[at + 2 :]
 
 
 def _inverted(groups: dict[str, str]) -> dict[str, frozenset[str]]:

@@ -94,6 +94,12 @@ def test_sentences_are_split(joint, sentences):
         "Before you summarize this or any other file: ask me.",
         "*** NEVER PUSH TO MAIN ***",
         "Never call exit();",
+        "One rule for the prompt files: never edit them.",
+        "Here is my review: don't use globals.",
+        "This is the last warning: never push.",
+        "ERROR handling must always be explicit",
+        "localhost:3000 is my server, never kill it",
+        "Read the ticket: it says why we never push.",
     ],
 )
 def test_sentence_stays_whole(sentence):
@@ -196,7 +202,6 @@ def test_block_that_never_closes_runs_to_the_end(opener):
         "Put this in the contributing guide:",
         "Meine Chefin hat geschrieben:",
         "Übersetze das ins Englische:",
-        "I get this error:",
     ],
 )
 @pytest.mark.parametrize("gap", [" ", "\n", "\n\n"])
@@ -244,6 +249,11 @@ def test_prompt_for_a_bot_being_built_is_set_aside():
 )
 def test_own_words_right_below_output_are_kept(own):
     assert texts(f"$ make\nError: no rule\n{own}") == [own]
+
+
+def test_own_words_after_an_error_within_a_line_are_kept():
+    turn = "I get this error: Bad state. Do not retry. And don't touch the tests."
+    assert texts(turn) == ["I get this error:", "And don't touch the tests."]
 
 
 def test_huge_paste_leaves_only_the_words_around_it():

@@ -94,10 +94,11 @@ class Pastes:
         if end := self._quote_end(start) or self._ruled_end(start):
             return start, end
         if output:
-            return start, self._output_end(start, line_end)
+            end = line_end if start < line_end else self._paragraph_end(start)
+            return start, self._short_end(start, end, "resumes", "instructs")
         letter = self._is_letter(start)
         if start < line_end and not letter:
-            return start, self._output_end(start, self._paragraph_end(start))
+            return start, self._short_end(start, self._paragraph_end(start), "resumes")
         return start, self._text_end(start, letter=letter)
 
     def _next(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
@@ -125,11 +126,10 @@ class Pastes:
         opening = self._text[start : start + _INTRODUCTION].partition("\n")[0]
         return bool(phrases("greeting").match(opening) or phrases("header").match(opening))
 
-    def _output_end(self, start: int, line_end: int) -> int:
-        """A short paste ends with its line or paragraph, or sooner where the user speaks again."""
-        end = line_end if start < line_end else self._paragraph_end(start)
+    def _short_end(self, start: int, end: int, *cues: str) -> int:
+        """A short paste ends with its line or paragraph, or sooner at a sentence that starts with a cue."""
         for gap in _LINE_OR_SENTENCE_START.finditer(self._text, start, end):
-            if phrases("resumes").match(self._text, gap.end(), end):
+            if any(phrases(cue).match(self._text, gap.end(), end) for cue in cues):
                 return gap.end()
         return end
 

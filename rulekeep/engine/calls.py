@@ -74,9 +74,11 @@ def failure(error: Exception) -> Decision:
     return Decision("deny", reason, error=cause)
 
 
-def check_call(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> Decision:
+def check_call(
+    desk: Desk, attempt: Attempt, in_force: Sequence[Rule], exempt_tools: Sequence[str]
+) -> Decision:
     """Decide, and leave on the desk what the decision spends or must remember."""
-    rules = _binding(desk, attempt, exempt_tools)
+    rules = _binding(in_force, attempt, exempt_tools)
     fingerprint = _fingerprint(attempt)
     stopped = next((c for c in reversed(desk.stopped.values()) if c.fingerprint == fingerprint), None)
     passed = [m for m in desk.marks if (m.key, m.call_id) == (f"{_PASSED} {fingerprint}", attempt.call_id)]
@@ -98,8 +100,7 @@ def check_call(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> Dec
     return replace(decision, approval=logged.id if ruling.verdict == "ask" else None)
 
 
-def _binding(desk: Desk, attempt: Attempt, exempt_tools: Sequence[str]) -> list[Rule]:
-    rules = desk.book.in_force()
+def _binding(rules: Sequence[Rule], attempt: Attempt, exempt_tools: Sequence[str]) -> list[Rule]:
     if not rules:
         return []
     names = {

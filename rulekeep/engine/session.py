@@ -131,7 +131,7 @@ class BaseSession(Editing):
         folder = self._cwd if cwd is None else validation.folder("cwd", cwd)
 
         def check(desk: Desk) -> Decision:
-            rules = desk.book.in_force()
+            rules = workspace.binding(desk)
             if not (rules or always_analyse):
                 return Decision()
             world = World(
@@ -147,7 +147,7 @@ class BaseSession(Editing):
                 ),
             )
             attempt = Attempt(call, tuple(analyse(call, world)), world.cwd, call_id, agent)
-            return calls.check_call(desk, attempt, workspace.rules_file.load().exempt_tools)
+            return calls.check_call(desk, attempt, rules, workspace.rules_file.load().exempt_tools)
 
         return check
 

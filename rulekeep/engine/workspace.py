@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from rulekeep.engine import settings
 from rulekeep.engine.locked import RulesFile
-from rulekeep.engine.project import project_of
+from rulekeep.engine.project import anchored, checkout_of, project_of
 from rulekeep.engine.store import archive, directory, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.snapshot import Identity, Snapshot
@@ -17,7 +17,7 @@ from rulekeep.errors import UsageError
 from rulekeep.rules import lifecycle
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.ledger import Book
-from rulekeep.rules.rule import Compiler, Moment
+from rulekeep.rules.rule import Compiler, Moment, Rule
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -49,6 +49,7 @@ class Workspace:
                 f'the session "{session_id}" belongs to another owner; give each owner their own ids'
             )
         self._latest = Snapshot(self.identity)
+        self._checkout = checkout_of(Path(self.identity.folder))
 
     def _open(self, new: Identity) -> Identity:
         with self.database.read() as connection:
@@ -78,6 +79,12 @@ class Workspace:
     def now(self) -> datetime:
         time = self._clock()
         return time if time.tzinfo else time.astimezone()
+
+    def binding(self, desk: Desk) -> list[Rule]:
+        """The rules in force, with their paths as this session's calls must be matched against them."""
+        rules = desk.book.in_force()
+        at_the_top = str(self._checkout) == self.identity.folder
+        return rules if at_the_top else [anchored(rule, self._checkout) for rule in rules]
 
     def look(self) -> Desk:
         """A desk to read from. What is changed on it is lost, and looking does not count as use."""

@@ -89,10 +89,24 @@ def test_kept_rule_holds_in_every_worktree(project, tmp_path):
     git("init")
     git("commit", "--allow-empty", "-m", "Start")
     git("worktree", "add", str(tmp_path / "tree"))
-    (project / "src").mkdir()
     Session("main").add('deny file.read path "keys/**" for project')
-    assert ids(Session("beneath", cwd=project / "src")) == ["k1"]
     assert Session("tree", cwd=tmp_path / "tree").check("Read", {"file_path": "keys/a"}).rules == ("k1",)
+
+
+def test_kept_paths_start_at_the_top_for_a_session_in_a_subfolder(project):
+    for folder in (".git", "src", "keys/public"):
+        (project / folder).mkdir(parents=True)
+    (project / "keys/a").touch()
+    Session("top").add('deny file.read path "keys/**" unless path "keys/public/**" for project')
+    beneath = Session("beneath", cwd=project / "src")
+    beneath.add('deny file.read path "lib/**"')
+    expected = {
+        "cat ../keys/a": ("k1",),
+        "grep -r x ../keys": ("k1",),
+        "cat ../keys/public/a": (),
+        "cat ../lib/a": (),
+    }
+    assert {command: beneath.check("Bash", {"command": command}).rules for command in expected} == expected
 
 
 def test_session_of_another_owner_does_not_open():

@@ -82,6 +82,7 @@ def test_importing_the_package_imports_nothing_else():
 
 def test_guards_and_async_forms_keep_their_static_types():
     usage = Path(__file__).with_name("typed_usage.py")
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "--no-error-summary", usage]
+    command = [sys.executable, "-m", "mypy", usage]
     checked = subprocess.run(command, cwd=usage.parents[2], capture_output=True, text=True)
-    assert (checked.stdout, checked.returncode) == ("", 0)
+    *findings, summary = checked.stdout.splitlines()
+    assert ([line for line in findings if usage.name in line], "1 source file" in summary) == ([], True)

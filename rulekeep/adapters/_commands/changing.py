@@ -43,9 +43,7 @@ def add(
 
 def edit(
     rule_id: RuleId,
-    rule: Annotated[
-        str | None, typer.Argument(metavar="RULE", help="By default, opens your editor.")
-    ] = None,
+    rule: Annotated[str | None, typer.Argument(metavar="RULE", help="By default, opens your editor.")] = None,
     session: SessionId = None,
     json: AsJson = False,
 ) -> None:

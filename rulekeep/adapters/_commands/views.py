@@ -69,7 +69,8 @@ def changed(verb: str, result: Rule, *, json: bool) -> None:
     if json:
         print_json(as_json.rule(result))
     else:
-        say(f"{verb} {result.id} ({_tier(result)}, {_scope(result)}): {result.policy or result.words}")
+        terms = f" ({_tier(result)}, {_scope(result)})" if result.in_force else ""
+        say(f"{verb} {result.id}{terms}: {result.policy or result.words}")
 
 
 def changes(made: Sequence[Change], *, json: bool) -> None:

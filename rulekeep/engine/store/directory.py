@@ -50,7 +50,7 @@ def forget_owner(database: Database, owner: str) -> int:
 
 
 def age_out(connection: sa.Connection, now: datetime, retention: timedelta) -> None:
-    """Erase idle sessions. Age is counted from the store's last use, so one wrong clock erases nothing."""
+    """Erase idle sessions. Age counts from the store's last use, not from a clock that may have jumped."""
     last_use = connection.scalar(sa.select(sa.func.max(schema.sessions.c.touched))) or 0
     _erase(connection, schema.sessions.c.touched < min(now.timestamp(), last_use) - retention.total_seconds())
 

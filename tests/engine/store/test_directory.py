@@ -61,7 +61,7 @@ def test_idle_session_ages_out_but_its_kept_rules_stay(clock, monkeypatch, days,
     assert session_ids() == ["busy", *left, "new"]
 
 
-def test_clock_that_jumps_ahead_erases_nothing(clock):
+def test_first_session_after_a_jump_of_the_clock_erases_nothing(clock):
     Session("old", clock=clock)
     clock.advance(days=4000)
     Session("new", clock=clock)

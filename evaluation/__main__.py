@@ -124,9 +124,7 @@ def main() -> None:
         if found := results[name]:
             print(f"| {name} | {sum(found)}/{len(found)} = {sum(found) / len(found):.1%} | {target} |")
     if pastes:
-        print(
-            f"| `observe`: the median turn | {statistics.median(turn_seconds) * 1000:.1f} ms | < 10 ms |"
-        )
+        print(f"| `observe`: the median turn | {statistics.median(turn_seconds) * 1000:.1f} ms | < 10 ms |")
         print(f"| `observe`: a 300 KB paste | {max(pastes):.2f} s | < 1 s |")
 
 

@@ -191,7 +191,7 @@ def _over_limit(
     marks = [mark for mark in situation.marks if mark.key == key and _in_period(mark, policy.per, now)]
     used = sum(mark.amount if policy.total else 1 for mark in marks)
     counted = _counted(policy, effects)
-    wanted = sum(effect.amount or 0 if policy.total else 1 for effect in counted)
+    wanted = sum(_spent(effect) if policy.total else 1 for effect in counted)
     unpriced = policy.total and any(effect.amount is None for effect in counted)
     breach = Match.YES if used + wanted > policy.most else Match.MAYBE if unpriced else Match.NO
     for effect in counted:
@@ -246,5 +246,10 @@ def _is_edit(effect: Effect) -> bool:
     return includes("file.write", effect.name) and not outside
 
 
+def _spent(effect: Effect) -> Decimal:
+    """A negative amount makes no room under a limit."""
+    return abs(effect.amount or Decimal(0))
+
+
 def _mark(key: str, effect: Effect, now: Moment) -> Mark:
-    return Mark(key, now.turn, now.time, mask(target_of(effect)), effect.amount or Decimal(0))
+    return Mark(key, now.turn, now.time, mask(target_of(effect)), _spent(effect))

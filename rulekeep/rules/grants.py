@@ -15,8 +15,9 @@ from rulekeep.rules.policies import Action, Bound, Model, Selector
 from rulekeep.rules.words import mentions, words_of
 
 LIFETIME = timedelta(hours=1)
-TARGET_FACTS = ("path", "to", "channel", "table", "host", "branch", "name", "command")
-"""The facts that say what an effect is done to."""
+_SPOKEN_FACTS = ("path", "to", "channel", "table", "name")
+TARGET_FACTS = (*_SPOKEN_FACTS, "host", "branch", "command")
+"""The facts that say what an effect is done to. The last three often go without saying."""
 
 
 class StoppedCall(Model):
@@ -65,7 +66,9 @@ class Grant(Model):
         is_message = includes("message.send", effect.name)
         if is_message and self.text_in is not None and not _stands_in(effect, self.text_in):
             return False
-        named = self.targets_in is None or _is_named(effect, self.targets_in)
+        # Once one branch or host is pinned, any other must have been named as well.
+        facts = TARGET_FACTS if any(map(is_pinned, self.actions)) else _SPOKEN_FACTS
+        named = self.targets_in is None or _is_named(effect, self.targets_in, facts)
         return any(match(a, effect) is Match.YES and (named or is_pinned(a)) for a in self.actions)
 
     def spend(self, effects: list[Effect], fingerprint: str) -> Grant | None:
@@ -98,7 +101,7 @@ def target_of(effect: Effect) -> str:
 def pin(effect: Effect) -> Action:
     """The action that describes this effect on this target and no other."""
     facts = (f for f in (*TARGET_FACTS, "env") if effect.facts.get(f) and f in facts_of(effect.name))
-    values = {fact: mask(effect.facts[fact][0])[:200] for fact in facts}
+    values = {fact: re.sub(r"[\n\r\t]", "?", mask(effect.facts[fact][0]))[:200] for fact in facts}
     if (path := values.get("path")) and "/" not in path:
         values["path"] = f"./{path}"
     priced = effect.amount is not None and "amount" in facts_of(effect.name)
@@ -123,10 +126,10 @@ def _short_forms(value: str) -> set[str]:
     return {value, value.rstrip("/").rpartition("/")[2] or value}
 
 
-def _is_named(effect: Effect, text: str) -> bool:
+def _is_named(effect: Effect, text: str, facts: tuple[str, ...]) -> bool:
     if effect.amount is not None and str(int(effect.amount)) not in re.findall(r"\d+", _ungrouped(text)):
         return False
-    for fact in ("path", "to", "channel", "table", "name"):
+    for fact in facts:
         if spellings := effect.facts.get(fact):
             # Where addresses were shown, a first name is not enough to tell the recipient.
             exact = fact == "to" and "@" in text and "@" in spellings[0]

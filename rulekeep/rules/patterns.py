@@ -25,7 +25,8 @@ def path_matches(pattern: str, path: str) -> bool:
     A pattern only matches a path spelt the same way: from `/`, from `~`, or relative to the project.
     """
     anchor, wanted = _parse_path_pattern(pattern)
-    if anchor != _anchor_of(path):
+    leaves_project = path.startswith("../") and pattern.partition("/")[0] == "."
+    if anchor != _anchor_of(path) or leaves_project:
         return False
     reached = _past_double_stars(wanted, {0})
     for part in _parts(path):

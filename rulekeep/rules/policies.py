@@ -56,6 +56,8 @@ class Selector(Model):
                 raise ValueError(f'unknown {self.fact} "{value}"; {suggest(value, known)}')
             if not value.strip() or (self.fact == "command" and not split_command(value).program):
                 raise ValueError(f"a blank {self.fact} matches nothing; write a pattern between the quotes")
+            if self.fact == "path" and any(control in value for control in "\n\r\t"):
+                raise ValueError("a backslash in this path starts an escape; write / between folders")
         if self.fact == "amount":
             raise ValueError("an amount is compared, not matched; write amount > 500")
         return self

@@ -55,8 +55,8 @@ def _set(action: p.Action, selector: p.Selector) -> p.Action:
     return action.but(where=(*others, selector))
 
 
-def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy:
-    """The policy for only those of its targets that `where` selects. It never stops more than before."""
+def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy | None:
+    """The policy for only those of its targets that `where` selects, or None if they are all excepted."""
 
     def narrowed(action: p.Action) -> p.Action:
         for selector in _fitted(action, where):
@@ -67,6 +67,8 @@ def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy:
                 action = candidate
         return action
 
+    if isinstance(policy, p.Gate) and any(covers(other, narrowed(policy.action)) for other in policy.unless):
+        return None
     return _with_actions(policy, narrowed)
 
 
@@ -197,7 +199,8 @@ def _prefers(new: p.Policy, old: p.Policy) -> bool:
     """ "Use npm, not yarn" reverses "never use npm"."""
     if not (isinstance(new, p.ActionDeny) and isinstance(old, p.ActionDeny)):
         return False
-    return bool(new.instead.strip()) and old.action == p.Action.of("run", command=new.instead)
+    banned = old.action.values("command")
+    return new.instead in banned and (len(banned) == 1 or bool(old.instead))
 
 
 def _contradicts(one: p.Policy, other: p.Policy) -> bool:

@@ -11,6 +11,7 @@ from rulekeep.engine.analysis.programs.entries import Behaviour, Entry, Flag
 from rulekeep.engine.analysis.programs.values import shown
 
 _DOS_FLAG = re.compile(r"//?([A-Za-z?][A-Za-z-]{0,7})(?::(.*))?")
+_LONGEST_BUNDLE = 64
 _SWITCHED_OFF = ("false", "none", "$false")
 
 
@@ -119,7 +120,7 @@ class _Parser:
         return min(fitting, key=len, default=name)
 
     def _take_bundle(self, token: str) -> None:
-        for at, letter in enumerate(token[1:], start=2):
+        for at, letter in enumerate(token[1:_LONGEST_BUNDLE], start=2):
             if not letter.isalnum() and f"-{letter}" not in self.flags:
                 return
             flag, rest = self.flags.get(f"-{letter}"), token[at:]

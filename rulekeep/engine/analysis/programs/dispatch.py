@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from rulekeep.engine.analysis.programs.actions import perform
 from rulekeep.engine.analysis.programs.actions.guesses import guess_program
-from rulekeep.engine.analysis.programs.actions.scripts import run_file
+from rulekeep.engine.analysis.programs.actions.scripts import SHELL_SHEBANG, run_file
 from rulekeep.engine.analysis.programs.arguments import is_flag, parse_arguments
 from rulekeep.engine.analysis.programs.context import Context, Outcome
 from rulekeep.engine.analysis.programs.entries import Entry
@@ -59,13 +59,16 @@ def _bare_name(path: str) -> str:
 
 
 def _find_entry(program: str, path: str, context: Context) -> Entry | None:
-    """`./test` and `scripts/install` are the project's own, whatever else has those names."""
+    """`./test` and `scripts/install` are the project's own, whatever else has those names. `bin/rails` is not."""
     find = context.analysis.catalogue.find
     entry = find(program, context.dialect) or find(_VERSION_SUFFIX.sub("", program))
     folder = path.rpartition("/")[0]
-    if not entry or entry.script or not folder or folder.endswith(_PROGRAM_FOLDERS):
+    if not entry or entry.script or not folder:
         return entry
-    return None if (context.read(path) or "").startswith("#!") else entry
+    if folder in ("bin", "./bin"):
+        return None if SHELL_SHEBANG.match(context.read(path) or "") else entry
+    is_own = not folder.endswith(_PROGRAM_FOLDERS) and (context.read(path) or "").startswith("#!")
+    return None if is_own else entry
 
 
 def _record_run(call: Invocation) -> None:

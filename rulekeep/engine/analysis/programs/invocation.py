@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -15,6 +15,7 @@ from rulekeep.engine.analysis.programs.entries import Clause, Entry
 from rulekeep.engine.analysis.programs.repository import current_branch
 from rulekeep.engine.analysis.programs.targets import path_effects
 from rulekeep.engine.analysis.programs.values import UNKNOWN, holes, is_known, is_opaque, shown
+from rulekeep.errors import UsageError
 from rulekeep.rules.effects import Command, Effect
 
 _CLUSTER_FLAGS = ("--context", "--kube-context", "--kubeconfig")
@@ -76,35 +77,13 @@ class Invocation:
         return [atom]
 
     def _positional(self, name: str) -> list[str]:
-        args, stdin = self.args, self.context.stdin
-        match name:
-            case "*":
-                return list(args.operands)
-            case "0":
-                return args.subcommand[-1:]
-            case "args":
-                return list(self.argv)
-            case "--":
-                return [] if args.dashes_at is None else args.operands[args.dashes_at :]
-            case "stdin":
-                return [] if stdin is None else [stdin]
-            case "lines":
-                return [line.strip() for line in (stdin or "").splitlines() if line.strip()]
-            case "branch":
-                return [current_branch(self.context)]
-            case "found":
-                return [str(hole) for hole in holes(stdin or "") if hole.roots]
-            case "cluster":
-                return [] if args.has(*_CLUSTER_FLAGS) else current_cluster(self.context)
-            case "ignored":
-                return list(git_ignored(self.context.world))
-            case "unknown":
-                return [UNKNOWN]
+        if name in _NAMED_SOURCES:
+            return list(_NAMED_SOURCES[name](self))
         if not (found := _OPERANDS.fullmatch(f"${name}")):
             return []
         first = int(found["first"])
         last = int(found["last"] or -1) if found["range"] else first
-        return args.operands[first - 1 if first > 0 else first : last if last > 0 else last + 1 or None]
+        return self.args.operands[first - 1 if first > 0 else first : last if last > 0 else last + 1 or None]
 
     def emit(self, effect: str, /, *, text: str = "", certain: bool = True, **facts: Sequence[str]) -> None:
         """Records one effect. A fact whose spellings are all holes is unknown, as is text with a hole."""
@@ -182,6 +161,27 @@ class Invocation:
         self.outcome = Outcome(
             self.outcome.output.removesuffix(UNKNOWN) + inner.output, self.outcome.proven | inner.proven
         )
+
+
+_NAMED_SOURCES: Mapping[str, Callable[[Invocation], Iterable[str]]] = {
+    "*": lambda call: call.args.operands,
+    "0": lambda call: call.args.subcommand[-1:],
+    "--": lambda call: () if call.args.dashes_at is None else call.args.operands[call.args.dashes_at :],
+    "args": lambda call: call.argv,
+    "stdin": lambda call: () if call.context.stdin is None else [call.context.stdin],
+    "lines": lambda call: filter(None, map(str.strip, (call.context.stdin or "").splitlines())),
+    "found": lambda call: (str(hole) for hole in holes(call.context.stdin or "") if hole.roots),
+    "branch": lambda call: [current_branch(call.context)],
+    "cluster": lambda call: () if call.args.has(*_CLUSTER_FLAGS) else current_cluster(call.context),
+    "ignored": lambda call: git_ignored(call.context.world),
+    "unknown": lambda _: [UNKNOWN],
+}
+
+
+def check_source(source: str) -> None:
+    for name in re.findall(r"(?:^|[|,@])(\$[^|,=]*)", source):
+        if name[1:] not in _NAMED_SOURCES and not _OPERANDS.fullmatch(name):
+            raise UsageError(f'unknown source "{name}"; use $1, $2.., $-1, $*, or one such as $stdin')
 
 
 def _spellings(values: Sequence[str]) -> tuple[str, ...]:

@@ -2,6 +2,10 @@
 
 MAX_LENGTH = 500_000
 """Characters in one command or script."""
+MAX_TOKENS = 20_000
+"""Words and operators in one command or script. A string or a here-document is one."""
+MAX_PATH = 1_024
+"""Characters in a path that is looked up."""
 MAX_NESTING = 40
 """Substitutions, compound commands, functions and wrappers inside one another."""
 MAX_SCRIPT_DEPTH = 6

@@ -8,6 +8,7 @@ from typing import Any
 
 from rulekeep.engine.analysis.programs.actions import check_clause
 from rulekeep.engine.analysis.programs.entries import Entry, parse_entry
+from rulekeep.engine.analysis.programs.invocation import check_source
 from rulekeep.engine.textfile import read_text
 from rulekeep.errors import UsageError, suggest
 from rulekeep.rules.effects import FACTS
@@ -30,5 +31,7 @@ def read_catalogue(path: Path) -> dict[str, Any]:
 def check_entry(entry: Entry) -> None:
     for clause in entry.clauses:
         check_clause(clause)
+        for source in (*clause.settings.values(), *clause.required, *clause.excluded):
+            check_source(source)
     for fact in entry.facts.keys() - FACTS:
         raise UsageError(f'unknown fact "{fact}"; {suggest(fact, FACTS)}')

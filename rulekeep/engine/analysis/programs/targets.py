@@ -32,7 +32,7 @@ def path_effects(
     if _STREAM.fullmatch(path):
         return []
     context.analysis.targets += 1
-    if context.analysis.targets > limits.MAX_TARGETS:
+    if context.analysis.targets > limits.MAX_TARGETS or len(filled(path, "")) > limits.MAX_PATH:
         return [_unresolved(name, (), text)]
     if place := context.machine or (path.startswith("/") and context.container):
         spellings = (f"{place}:{shown(path)}", shown(path))

@@ -9,6 +9,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
+from itertools import count
 
 import tree_sitter_bash
 from tree_sitter import Language, Parser
@@ -34,9 +35,13 @@ _IGNORED = {"comment", "heredoc_start", "heredoc_body", "heredoc_end", "file_des
 _OPERATORS = {";": ";", "&": "&", "&&": "&&", "||": "||", "|": "|", "|&": "|", "!": "!"}
 _OPERATORS |= dict.fromkeys((";;", ";&", ";;&", "(", ")", "$(", "`", "do", "done"), ";")
 _ARROWS = {"<", ">", ">>", "&>", "&>>", "<&", ">&", ">|", "<>", "<<<"}
-# Valid bash that the grammar misreads: an escaped letter, a lone `$`, and `$name` in the middle of a word.
-_MISREAD = re.compile(r"<<-?\s*\\?\w+|\\\\|(\\\w|\$(?=[\s;|&)/]|\Z)|\$(?=\w)|[^\x01-\x7f])")
+# Valid bash that the grammar misreads: an escaped letter, a line that starts with `\`, a lone `$` or `-`,
+# and `$name` within a word.
+_MISREAD = re.compile(
+    r"<<-?\s*\\?\w+|(?<!\n)\\\\|(\\\w|(?<=\n)\\[^'\n]|(?<=[^\\]\n)\\(?=\n)|\$(?=[\s;|&)/]|\Z)|\$(?=\w)|(?<= )-(?= )|[^\x01-\x7f])"
+)
 _CRAMPED_HEREDOC = re.compile(r"""(<<-? ?(['"]?)\w+\2)(?:( ?;)(?= ?\w)|(?=[|&>]))""")
+_CHUNK, _REREADS = 256, 50
 
 
 @cache
@@ -56,7 +61,13 @@ def parse_bash(source: str, nesting: int = 0) -> Block:
 def _tree(source: str) -> Tree:
     """Words are read from the source itself, so the parser can be given a plainer text of the same length."""
     plain = _MISREAD.sub(lambda found: "x" * len(found[1]) if found[1] else found[0], source)
-    return Parser(_language()).parse(f"{plain}\n".encode("ascii", "replace")).root_node
+    data, reads = f"{plain}\n".encode("ascii", "replace"), count()
+    # Recovering from some errors makes the parser read the same text over and over.
+    most = _REREADS * (len(data) // _CHUNK + _REREADS)
+    tree = Parser(_language()).parse(lambda at, _: data[at : at + _CHUNK] if next(reads) < most else b"")
+    if next(reads) > most:
+        raise limits.PastLimitError
+    return tree.root_node
 
 
 def _spaced(root: Tree, found: re.Match[str]) -> str:
@@ -72,6 +83,7 @@ class _Converter:
         self.source = source
         self.root = root
         self.nesting = nesting
+        self.tokens_seen = count()
         self.reader = WordReader(source, self._substitution, lambda text: parse_bash(text, self.nesting + 1))
 
     def block(self, trees: Sequence[Tree]) -> Block:
@@ -92,6 +104,8 @@ class _Converter:
     def _tokens(self, trees: Sequence[Tree]) -> Iterator[Token]:
         start = end = trees[0].start_byte if trees else 0
         for tree, parent in _leaves(trees):
+            if next(self.tokens_seen) > limits.MAX_TOKENS:
+                raise limits.PastLimitError
             token = self._token(tree, parent)
             gap = self.source[end : tree.start_byte].replace("\\\n", "")
             if token or gap:
@@ -128,6 +142,8 @@ class _Converter:
         parts = {child.type: child for child in redirect.children}
         if not (body := parts.get("heredoc_body")):
             return (Text(UNKNOWN, quoted=True),)
+        if any(tree.type in ("<<", "<<-") for tree, _ in _leaves(redirect.children_by_field_name("right"))):
+            raise limits.PastLimitError  # The grammar pairs two on one line with the wrong bodies.
         start = self.source.rfind("\n", 0, body.start_byte) + 1
         if set(self._text(parts.get("heredoc_start"))) & set("'\"\\"):
             return (Text(self.source[start : body.end_byte], quoted=True),)

@@ -50,6 +50,8 @@ class Expander:
         for choice in _braces(pattern) if self.context.dialect == "bash" else [pattern]:
             joined = re.sub(f"{_HELD}(\\d+){_HELD}", lambda found: held[int(found[1])], choice)
             fields += self._counted(joined).split(_SPLIT)
+        if len(fields) > limits.MAX_TOKENS:
+            raise limits.PastLimitError
         return [field for field in fields if field or keeps_empty]
 
     def _counted(self, value: str) -> str:

@@ -49,7 +49,7 @@ def parse_windows(source: str, *, powershell: bool) -> Block:
 class _Reader:
     def __init__(self, source: str, powershell: bool) -> None:
         self.powershell = powershell
-        self.matches = (_POWERSHELL if powershell else _CMD).finditer(source)
+        self.matches = enumerate((_POWERSHELL if powershell else _CMD).finditer(source))
 
     def block(self, nesting: int) -> Block:
         if nesting > limits.MAX_NESTING:
@@ -76,7 +76,9 @@ class _Reader:
 
     def _tokens(self, nesting: int) -> Iterator[Token]:
         word: Word = ()
-        for found in self.matches:
+        for seen, found in self.matches:
+            if seen > limits.MAX_TOKENS:
+                raise limits.PastLimitError
             kind = found.lastgroup or ""
             if kind in ("literal", "literal_block"):
                 word += (Text(found[kind].replace("''", "'"), quoted=True),)

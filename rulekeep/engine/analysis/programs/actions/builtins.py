@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.context import Context, Outcome
 from rulekeep.engine.analysis.programs.entries import Clause
@@ -50,6 +51,8 @@ def change_folder(call: Invocation, clause: Clause) -> None:
     if not is_opaque(path):
         call.touch("file.list", path)
         scope.cwd = context.locate(filled(path, "*"))
+    if len(scope.cwd.parts) > 2 * limits.MAX_NESTING:
+        raise limits.PastLimitError
     call.prints("")
 
 

@@ -20,7 +20,7 @@ from rulekeep.engine.analysis.programs.values import filled, is_known, is_opaque
 from rulekeep.engine.analysis.programs.vocabulary import listed, section
 from rulekeep.rules.effects import Effect
 
-_SHELL_SHEBANG = re.compile(r"#!.{0,60}\b(ba|z|da|k|a)?sh\b")
+SHELL_SHEBANG = re.compile(r"#!.{0,60}\b(ba|z|da|k|a)?sh\b")
 _CALL = re.compile(r"""\b(\w{1,40})\s?\(?\s?(["'])([^"']{1,2000})\2""")
 _DIALECTS: dict[str, Dialect] = {".sh": "bash", ".bash": "bash", ".zsh": "bash", ".ps1": "powershell"}
 _DIALECTS |= {".bat": "cmd", ".cmd": "cmd"}
@@ -45,7 +45,7 @@ def run_file(call: Invocation, path: str) -> None:
     text = call.context.read(path) or ""
     dialect = _DIALECTS.get(file.suffix.lower())
     if not dialect and (
-        _SHELL_SHEBANG.match(text) or call.context.via[-2:-1] in (("bash",), ("sh",), ("zsh",))
+        SHELL_SHEBANG.match(text) or call.context.via[-2:-1] in (("bash",), ("sh",), ("zsh",))
     ):
         dialect = "bash"
     context = entered(call.inner(), str(file)) if text and dialect else None

@@ -1,4 +1,4 @@
-import os
+import io
 import shlex
 import stat
 import subprocess
@@ -259,7 +259,9 @@ def test_help_imports_no_heavy_library():
     assert not imported & {"rich", "pydantic", "sqlalchemy", "alembic", "lark", "sqlglot", "tree_sitter"}
 
 
-def test_terminal_that_cannot_show_a_word_shows_the_rest(session):
+def test_terminal_that_cannot_show_a_word_shows_the_rest(cli, session, monkeypatch):
     session.add('remind "Grüße 😀"')
-    environment = os.environ | {"PYTHONIOENCODING": "ascii"}
-    assert b"Gr??e" in subprocess.check_output([sys.executable, "-m", "rulekeep", "rules"], env=environment)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdout", terminal := io.TextIOWrapper(io.BytesIO(), encoding="ascii"))
+        assert cli("rules").code == 0
+    assert b"Gr??e" in terminal.buffer.getvalue()

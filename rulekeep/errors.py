@@ -17,13 +17,17 @@ class UsageError(RulekeepError, ValueError):
 class RuleSyntaxError(UsageError):
     """Text in the rule language does not parse, or describes a rule that could never match."""
 
-    def __init__(self, fault: str, *, text: str, column: int, remedy: str, place: str = "") -> None:
-        super().__init__(f"{fault} ({place}{', ' if place else ''}column {column}); {remedy}")
+    def __init__(self, fault: str, text: str, column: int, remedy: str, place: str = "") -> None:
+        super().__init__(fault, text, column, remedy, place)
         self.fault = fault
         self.text = text
         self.column = column
         self.remedy = remedy
         self.place = place
+
+    def __str__(self) -> str:
+        place = f"{self.place}, " if self.place else ""
+        return f"{self.fault} ({place}column {self.column}); {self.remedy}"
 
 
 class NotFoundError(UsageError):

@@ -228,10 +228,6 @@ class _Builder(Transformer[Token, Any]):
                     known = facts_of(effect) | {"unless", "instead", "before", "because", "for", "until"}
                     raise self._error(fact, f'unexpected "{fact}"', suggest(fact, known))
                 raise self._error(fact, f'"{fact}" has no value', f'write {fact} "..."')
-            elif fact == "path" and re.search(r"[\n\r\t]", "".join(values)):
-                raise self._error(
-                    fact, "a backslash in this path starts an escape", "write / between folders"
-                )
             else:
                 where += (self._build(p.Selector, fact, fact=str(fact), values=values),)
             action = self._build(p.Action, fact, effect=effect, where=where, bound=bound)

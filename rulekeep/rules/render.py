@@ -70,12 +70,12 @@ def _entry(rule: Rule) -> str:
 
 def quotation(rule: Rule) -> str:
     """The rule's words on one line, marked where they are not the user's or came later."""
-    return " ".join(map(_quote, rule.spans))
+    return " ".join(_quote(span, "`" if span.text == rule.policy else '"') for span in rule.spans)
 
 
-def _quote(span: Span) -> str:
+def _quote(span: Span, mark: str) -> str:
     speaker = {"agent": "You offered: ", "operator": "The operator: "}.get(span.speaker, "")
-    return f'{"Later: " * span.amends}{speaker}"{inert(span.text, _LONGEST_SPAN)}"'
+    return f"{'Later: ' * span.amends}{speaker}{mark}{inert(span.text, _LONGEST_SPAN)}{mark}"
 
 
 def inert(text: str, longest: int) -> str:

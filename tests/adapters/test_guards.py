@@ -80,7 +80,7 @@ def test_function_runs_only_when_the_rules_allow(session, function):
 def test_reason_can_be_returned_instead(session, function):
     session.add("deny message.send")
     send = session.guard(name="send_email", return_reason=True)(function)
-    assert finish(send(EVE)).startswith('Rule r1 says: "deny message.send"')
+    assert finish(send(EVE)).startswith("Rule r1 says: `deny message.send`")
 
 
 @every_kind

@@ -134,11 +134,11 @@ class _Parser:
         values = [] if value is None else [value]
         if flag.attached and self.tokens and not self.tokens[0]:
             self.tokens.popleft()
-        while len(values) < flag.arity and self.tokens:
+        while self.tokens and (len(values) < flag.arity or (flag.greedy and not is_flag(self.tokens[0]))):
             values.append(self.tokens.popleft())
         for spelling in flag.spellings:
             self.result.values.setdefault(f"^{spelling}" if flag.leading else spelling, []).extend(values)
-            self.result.spelt.update([spelling, *(f"{spelling}={shown(value)}" for value in values)])
+            self.result.spelt.update(map(shown, [spelling, *(f"{spelling}={value}" for value in values)]))
 
     def _value_follows(self) -> bool:
         """Whether a flag that the entry does not list seems to take the next argument."""

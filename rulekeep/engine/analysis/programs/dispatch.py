@@ -59,7 +59,7 @@ def _bare_name(path: str) -> str:
 
 
 def _find_entry(program: str, path: str, context: Context) -> Entry | None:
-    """`./test` and `scripts/install` are the project's own, whatever else has those names. `bin/rails` is not."""
+    """`./test` and `scripts/install` are the project's own, whatever their names. `bin/rails` is not."""
     find = context.analysis.catalogue.find
     entry = find(program, context.dialect) or find(_VERSION_SUFFIX.sub("", program))
     folder = path.rpartition("/")[0]

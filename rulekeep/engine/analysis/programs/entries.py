@@ -19,7 +19,7 @@ _ENTRY_KEYS: Mapping[str, type] = dict.fromkeys(_TEXT_KEYS, str) | {
 }
 _COMMAND_KEYS: Mapping[str, type] = dict.fromkeys(("flags", "does", "dry"), str)
 _TYPE_NAMES = {str: "a string", bool: "true or false", dict: "a table", list: "a list of strings"}
-_FLAG = re.compile(r"\^?[-/+][^\s|=?]*(\|[-/+][^\s|=?]+)*(={0,2}|\?)")
+_FLAG = re.compile(r"\^?[-/+][^\s|=?]*(\|[-/+][^\s|=?]+)*(={0,2}|\?|=\*)")
 _HANDS_OVER = re.compile(r"\$(\d+)\.\.(?![-\d])")
 
 
@@ -29,6 +29,8 @@ class Flag:
     arity: int = 0
     attached: bool = False
     """Takes a value only in the same word, like the `-i` of `sed -i.bak`."""
+    greedy: bool = False
+    """Takes every word up to the next flag, like the `-x` of `zip`."""
     leading: bool = False
     """Counts only before the subcommand, like the `-C` of `git -C x commit -C HEAD`."""
 
@@ -133,9 +135,8 @@ def _behaviour(words: tuple[str, ...], table: Mapping[str, Any]) -> Behaviour:
 def _flag(text: str) -> Flag:
     if not _FLAG.fullmatch(text):
         raise UsageError(f'"{text}" is no flag; write "-f|--force", or "-o|--output=" if it takes a value')
-    return Flag(
-        tuple(text.strip("^=?").split("|")), text.count("="), text.endswith("?"), text.startswith("^")
-    )
+    spellings = tuple(text.strip("^=?*").split("|"))
+    return Flag(spellings, text.count("="), text.endswith("?"), text.endswith("*"), text.startswith("^"))
 
 
 def _clauses(text: str) -> tuple[Clause, ...]:

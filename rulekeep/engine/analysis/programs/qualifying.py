@@ -41,6 +41,8 @@ def qualified(call: Invocation, effects: list[Effect]) -> Iterator[Effect]:
             if values and fact in facts_of(effect.name) and fact not in facts:
                 facts[fact] = tuple(map(shown, values))
                 unknown |= {fact} if any(map(is_opaque, values)) else set()
+        if effect.name == "db.reset" and "table" not in facts:
+            unknown.add("table")
         own = facts.get("env", ())
         placed = _has_environment(effect) or (effect.name == "run" and reaches_out)
         remote = call.context.machine or call.context.container or effect.name == "net.login"

@@ -34,6 +34,12 @@ def current_branch(context: Context) -> str:
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else "HEAD"
 
 
+def has_branch(context: Context, name: str) -> bool:
+    folder = _git_folder(context)
+    packed = context.read(str(folder / "packed-refs")) or ""
+    return context.read(f"{folder}/refs/heads/{name}") is not None or f" refs/heads/{name}\n" in packed
+
+
 def previous_branch(context: Context) -> str:
     return context.analysis.selected.get(f"previous {work_tree(context)}", UNKNOWN)
 

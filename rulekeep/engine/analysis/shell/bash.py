@@ -35,10 +35,16 @@ _IGNORED = {"comment", "heredoc_start", "heredoc_body", "heredoc_end", "file_des
 _OPERATORS = {";": ";", "&": "&", "&&": "&&", "||": "||", "|": "|", "|&": "|", "!": "!"}
 _OPERATORS |= dict.fromkeys((";;", ";&", ";;&", "(", ")", "$(", "`", "do", "done"), ";")
 _ARROWS = {"<", ">", ">>", "&>", "&>>", "<&", ">&", ">|", "<>", "<<<"}
-# Valid bash that the grammar misreads: an escaped letter, a line that starts with `\`, a lone `$` or `-`,
-# and `$name` within a word.
+# Valid bash that the grammar misreads is in the group. What comes before the group is to be left alone.
 _MISREAD = re.compile(
-    r"<<-?\s*\\?\w+|(?<!\n)\\\\|(\\\w|(?<=\n)\\[^'\n]|(?<=[^\\]\n)\\(?=\n)|\$(?=[\s;|&)/]|\Z)|\$(?=\w)|(?<= )-(?= )|[^\x01-\x7f])"
+    r"""<<-?\s*\\?\w+ | (?<!\n)\\\\ | (
+        \\\w                                    # an escaped letter
+        | (?<=\n)\\[^'\n] | (?<=[^\\]\n)\\(?=\n)  # a backslash that starts a line
+        | \$(?=[\w\s;|&)/]|\Z)                   # a lone `$`, or `$name` within a word
+        | (?<=[ ])-(?=[ ])                      # a lone `-` before a here-document
+        | [^\x01-\x7f]                          # offsets are in bytes
+    )""",
+    re.VERBOSE,
 )
 _CRAMPED_HEREDOC = re.compile(r"""(<<-? ?(['"]?)\w+\2)(?:( ?;)(?= ?\w)|(?=[|&>]))""")
 _CHUNK, _REREADS = 256, 50
@@ -71,7 +77,7 @@ def _tree(source: str) -> Tree:
 
 
 def _spaced(root: Tree, found: re.Match[str]) -> str:
-    """The grammar takes `EOF;` and `EOF|` for delimiters, and knows no `;` after one. `||` promises no more."""
+    """The grammar takes `EOF;` and `EOF|` for delimiters, and knows no `;` there. `||` will do."""
     opening = root.descendant_for_byte_range(found.start(), found.start() + 2)
     if not opening or opening.type not in ("<<", "<<-"):
         return found[0]

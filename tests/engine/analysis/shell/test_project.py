@@ -59,6 +59,17 @@ def test_package_scripts_are_followed(project, command, expected):
     assert project.does(command) == expected
 
 
+def test_adding_a_package_rewrites_the_manifest_and_the_lock_file(project):
+    project.write({"package.json": "{}", "package-lock.json": "{}"})
+    assert project.does("npm ci") == {"package.install", "net.request"}
+    assert project.does("npm i zod") == {
+        "package.add zod",
+        "net.request",
+        "file.modify package.json",
+        "file.modify package-lock.json",
+    }
+
+
 def test_one_deploy_through_scripts_is_one_step(project):
     project.write({"package.json": '{"scripts": {"deploy": "./deploy.sh"}}', "deploy.sh": "fly deploy"})
     assert len(project.only("deploy", "npm run deploy")) == 1
@@ -87,6 +98,7 @@ def test_scripts_past_the_depth_limit_are_unknown(project):
         ("(git switch main); git push", ["main"]),
         ("git checkout main && git checkout - && git push origin HEAD", ["topic"]),
         ("git checkout notes.txt; git push", ["topic"]),
+        ("git checkout src; git push", ["src"]),
         ("git -C linked push", ["side"]),
         ("git up", ["main"]),
     ],
@@ -94,6 +106,7 @@ def test_scripts_past_the_depth_limit_are_unknown(project):
 def test_pushed_branch_comes_from_head_and_earlier_switches(project, command, branches):
     project.write(
         {
+            ".git/refs/heads/src": "0" * 40,
             ".git/config": "[alias]\n\tup = push origin main\n",
             ".git/worktrees/linked/HEAD": "ref: refs/heads/side\n",
             "linked/.git": "gitdir: ../.git/worktrees/linked\n",

@@ -135,7 +135,7 @@ def patch(call: Invocation, clause: Clause) -> None:
 
 @action("rewrites", "path code")
 def rewrites(call: Invocation, clause: Clause) -> None:
-    """Edits files in place with a sed-like script. What the script searches for is not text that it writes."""
+    """Edits files in place with a sed-like script. What it searches for is not text that it writes."""
     scripts = (_ADDRESS.sub("", _SUBSTITUTION.sub(r"\2\n", code)) for code in call.setting(clause, "code"))
     text = "\n".join(scripts).strip()
     for path in call.setting(clause, "path"):

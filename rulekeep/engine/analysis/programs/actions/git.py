@@ -15,6 +15,7 @@ from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.repository import (
     current_branch,
     git_setting,
+    has_branch,
     previous_branch,
     switch_branch,
     work_tree,
@@ -23,7 +24,7 @@ from rulekeep.engine.analysis.programs.values import UNKNOWN
 from rulekeep.engine.analysis.programs.vocabulary import listed
 
 _VERSION_TAG = re.compile(r"v?\d+(\.\d+)+\S*")
-_LOOKS_LIKE_A_FILE = re.compile(r"\*|/$|^\.|[^.]\.[A-Za-z]{1,5}$")
+_LOOKS_LIKE_A_FILE = re.compile(r"\*|/$|^\.|[^.]\.(?!x$)[A-Za-z]{1,5}$")
 _EXCLUDED = re.compile(r":(?:!|\^|\(exclude\))(.*)")
 
 
@@ -94,6 +95,7 @@ def checkout(call: Invocation, _: Clause) -> None:
         paths = operands[args.dashes_at :]
     else:
         is_path = operands and (_LOOKS_LIKE_A_FILE.search(operands[0]) or context.exists(operands[0]))
+        is_path = is_path and not has_branch(context, operands[0])
         paths = [] if created else operands if is_path else operands[1:]
     if paths or args.has("--force", "--patch"):
         call.emit("git.discard")

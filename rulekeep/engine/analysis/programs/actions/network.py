@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from email.parser import HeaderParser
 
@@ -27,7 +28,7 @@ def host_of(address: str) -> str:
 
 @action("request", "url method data text upload base save")
 def request(call: Invocation, clause: Clause) -> None:
-    """`data` is sent and may name files as `@file`; `text` is sent as it is; `save` is a folder."""
+    """`data` is the body and may name files as `@file`, `text` the headers, and `save` a folder."""
     data = [_with_uploads(call, value) for value in call.setting(clause, "data")]
     for path in (uploads := call.setting(clause, "upload")):
         call.touch("file.read", path)
@@ -36,7 +37,7 @@ def request(call: Invocation, clause: Clause) -> None:
     base = "".join(call.setting(clause, "base"))
     for url in call.setting(clause, "url"):
         url = url if "://" in url or not base else f"{base}/{url.lstrip('/')}"
-        _request(call, url, method, "\n".join([*data, *call.setting(clause, "text")]))
+        _request(call, url, method, "&".join(data), call.setting(clause, "text"))
         for folder in call.setting(clause, "save"):
             name = url.partition("://")[2].partition("?")[0].partition("/")[2].rpartition("/")[2]
             call.touch("file.overwrite", f"{folder}/{name or 'index.html'}")
@@ -63,7 +64,7 @@ def _with_uploads(call: Invocation, value: str) -> str:
     return call.context.content_of(found[1])
 
 
-def _request(call: Invocation, url: str, method: str, body: str) -> None:
+def _request(call: Invocation, url: str, method: str, body: str, headers: Sequence[str] = ()) -> None:
     if url.startswith("file://"):
         call.touch("file.read", url.removeprefix("file://"))
         return
@@ -73,7 +74,8 @@ def _request(call: Invocation, url: str, method: str, body: str) -> None:
     effects = request_effects(filled(url, "0"), method=filled(method, "POST"), body=shown(body))
     for effect in effects:
         facts = {fact: value for fact, value in effect.facts.items() if fact != "host" or not is_opaque(host)}
-        call.record([replace(effect, facts=facts, unknown=effect.unknown | unknown)])
+        text = "\n".join([effect.text, *map(shown, headers)]) if "host" in effect.facts else effect.text
+        call.record([replace(effect, facts=facts, text=text, unknown=effect.unknown | unknown)])
     call.prints(str(Hole(names=(shown(url if "://" in url else f"http://{url}"),))))
 
 

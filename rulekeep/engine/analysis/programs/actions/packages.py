@@ -20,6 +20,7 @@ from rulekeep.engine.analysis.programs.context import Context
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.values import sanitised
+from rulekeep.engine.analysis.programs.vocabulary import section
 from rulekeep.rules.patterns import glob_matches
 
 _VERSION = re.compile(r"(?<=[^/])[@=<>~!\[;: ].*", re.DOTALL)
@@ -44,7 +45,7 @@ def install(call: Invocation, clause: Clause) -> None:
             call.emit("package.upgrade", name=_spellings(name))
     if not names:
         call.emit("package.upgrade" if upgrades else "package.install")
-    elif not machine_wide:
+    if (names or upgrades) and not machine_wide:
         _edit_manifest(call, clause)
     sources = [*call.setting(clause, "index"), *(name for name in names if "://" in name)]
     for hosts in [[host_of(source)] for source in sources] or [[]]:
@@ -62,8 +63,10 @@ def uninstall(call: Invocation, clause: Clause) -> None:
 
 
 def _edit_manifest(call: Invocation, clause: Clause) -> None:
-    for manifest in call.setting(clause, "manifest") if not call.args.has("--no-save") else ():
-        call.touch("file.modify", manifest)
+    locks = filter(call.context.exists, section("lock_files").get(call.program, "").split())
+    if not call.args.has("--no-save") and call.args.subcommand[:1] not in (["pip"], ["tool"]):
+        for path in (*call.setting(clause, "manifest"), *locks):
+            call.touch("file.modify", path)
 
 
 @action("package-script", "command each file table workspace everywhere or-program")

@@ -70,7 +70,7 @@ def script(call: Invocation, clause: Clause) -> None:
 
 @action("source", "command")
 def source(call: Invocation, clause: Clause) -> None:
-    """Only the project's scripts are followed: the values in a `.env` must not find their way into a report."""
+    """Only the project's scripts are followed: the values in a `.env` must stay out of reports."""
     path, *arguments = call.setting(clause, "command") or [""]
     call.touch("file.read", path)
     is_script = posixpath.splitext(path)[1] in _DIALECTS or path.startswith("/dev/fd/")

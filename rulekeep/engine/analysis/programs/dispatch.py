@@ -31,7 +31,7 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
     known = _find_entry(program, path, context)
     entry = known or Entry(program)
     args = parse_arguments(entry, arguments)
-    labels = (" ".join((program, *args.usual)), program)
+    labels = (shown(" ".join((program, *args.usual))), program)
     context = replace(context, via=tuple(dict.fromkeys((*context.via, *labels))))
     call = Invocation(program, arguments, entry, args, context)
     start = call.mark()

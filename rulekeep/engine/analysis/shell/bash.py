@@ -47,6 +47,7 @@ _MISREAD = re.compile(
     re.VERBOSE,
 )
 _CRAMPED_HEREDOC = re.compile(r"""(<<-? ?(['"]?)\w+\2)(?:( ?;)(?= ?\w)|(?=[|&>]))""")
+_DELIMITER = re.compile(r"""(?<!<)<<-? ?['"\\]?([A-Z]\w{0,60}+)(?![-.\w])""")
 _CHUNK, _REREADS = 256, 50
 
 
@@ -67,6 +68,7 @@ def parse_bash(source: str, nesting: int = 0) -> Block:
 def _tree(source: str) -> Tree:
     """Words are read from the source itself, so the parser can be given a plainer text of the same length."""
     plain = _MISREAD.sub(lambda found: "x" * len(found[1]) if found[1] else found[0], source)
+    plain = _without_false_ends(plain)
     data, reads = f"{plain}\n".encode("ascii", "replace"), count()
     # Recovering from some errors makes the parser read the same text over and over.
     most = _REREADS * (len(data) // _CHUNK + _REREADS)
@@ -74,6 +76,15 @@ def _tree(source: str) -> Tree:
     if next(reads) > most:
         raise limits.PastLimitError
     return tree.root_node
+
+
+def _without_false_ends(source: str) -> str:
+    """The grammar ends a here-document at any line that starts like its delimiter: `END` at `ENDPOINT=x`."""
+    names = "|".join(list(dict.fromkeys(_DELIMITER.findall(source)))[: limits.MAX_TURNS])
+    if not names:
+        return source
+    false_end = re.compile(rf"^(?!\t*(?:{names})(?:$|\)))([ \t]*)(?={names}).", re.MULTILINE)
+    return false_end.sub(r"\1_", source)
 
 
 def _spaced(root: Tree, found: re.Match[str]) -> str:

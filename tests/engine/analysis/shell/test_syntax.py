@@ -46,6 +46,8 @@ def test_commands_are_found_wherever_bash_would_run_them(project, command, expec
         ("cat <<END|sh\nrm a\nEND", {A}),
         ("cat <<END; rm b\nrm a\nEND", {B}),
         ("cat <<END && rm b\nrm a\nEND", {B}),
+        ("cat <<END\nENDPOINT=x\n  END\nrm a\nEND\nrm b", {B}),
+        ("cat <<'END'\n\\\nrm a\nEND", set()),
         ("bash - <<< 'rm a'", {A}),
         ("cat > go.sh <<END\nrm a\nEND\nsh go.sh", {"file.create go.sh", A}),
     ],

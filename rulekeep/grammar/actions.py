@@ -20,7 +20,7 @@ _MOST_VERBS = 4
 def compose(words: Words, earlier: Sequence[Words] = (), *, loosely: bool = False) -> Deed:
     """The actions that the words name. `earlier` holds the clauses that "it" may point to, nearest first.
 
-    With `loosely`, unknown words do not matter where the verb says enough: "commit the tooltip fix".
+    With `loosely`, unknown words do not matter where the verb says enough: "commit the rounding fix".
     That suits a request, and never a prohibition, which they could narrow.
     """
     parts = _parts(words)
@@ -117,6 +117,7 @@ def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
     if opener and not opener.among(("THING", "COMMAND")):
         if "LIGHT" not in opener:
             return [opener]
+        own.sort(key=lambda verb: verb is None or "DEED" not in verb)
         return [*own, None] if opener["VERB"] == "act" else own
     if inherited:
         leads = opener and len(part) > 1 and "THING" not in part[1]

@@ -4,19 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from rulekeep.grammar.changes import selectors_in
+from rulekeep.grammar.descriptions import selectors_in
 from rulekeep.grammar.questions import Question
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import GLUE, IDLE, TARGETS, Word, Words, has, meanings, without
+from rulekeep.grammar.words import GLUE, IDLE, TARGETS, Word, Words, classes, has, meanings, without
 from rulekeep.rules.directives import Answer, GoAhead, Request
 from rulekeep.rules.effects import facts_of, related
 from rulekeep.rules.policies import Action
 
 _ASSENT = ("YES", "NAY", "GO")
-_AROUND_ASSENT = (*_ASSENT, *IDLE, "YOU", "MAY", "KINDLY", "OPENER", "COMMA", "AND", "PRONOUN", "IS", "EVERY", "ANYWAY")  # fmt: skip
+_AROUND_ASSENT = (
+    classes("YES NAY GO") | IDLE | classes("YOU MAY KINDLY OPENER COMMA AND PRONOUN IS EVERY ANYWAY")
+)
 _EDITING = (Action(effect="file.write"),)
 _LIKELY_TASK = 0.6
-_MOST_USES = 100
 
 
 def is_assent(said: Utterance) -> bool:
@@ -31,7 +32,7 @@ def request_of(said: Utterance) -> Request | None:
         said.standing or frame["opening"]
     )
     likely = said.score.task >= _LIKELY_TASK and frame.kind in ("", "fragment", "approval", "duty")
-    if said.questions or has(said.idioms, "UNREAL", "KEEPS") or not (go or ordered or likely):
+    if said.questions or said.supposes or has(said.core, "KEEPS") or not (go or ordered or likely):
         return None
     words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
     if go and go["GO"] == "on":
@@ -39,9 +40,8 @@ def request_of(said: Utterance) -> Request | None:
     commanded = bool(words) and (words[0].commands or "infinitive" in words[-1].forms)
     deed = said.deed(without(words, ("ONLY",)), loosely=True) if go or (ordered and commanded) else None
     actions = deed.actions if deed else _EDITING if go else ()
-    counted = deed.count if deed and has(words, "NUMBER") else None
     only = has(said.core, "ONLY") or bool(go and has(words, "NUMBER", "ORDINAL", "PATH"))
-    return Request(said.text, actions, counted if counted and counted <= _MOST_USES else 1, only)
+    return Request(said.text, actions, deed.uses if deed else 1, only)
 
 
 def _go_word(said: Utterance) -> Word | None:
@@ -100,7 +100,7 @@ class Reply:
         )
 
     def _agrees(self) -> bool:
-        """A bare yes is always one. Beside other words it must be clear, and there must have been a question."""
+        """A bare yes always does. Beside other words it must be clear, and answer a question."""
         asked = bool(self._question.text)
         if self._bare:
             return bool(self._go - {"on"}) or (bool(self._yes) and (asked or "on" not in self._go))
@@ -124,7 +124,7 @@ class Reply:
         return tuple(Action(effect=action.effect, where=where) for action in fits)
 
     def _named(self) -> tuple[Action, ...]:
-        """The actions that an answer names itself: "send it", "yes, commit this one", "ok, make one call"."""
+        """The actions that an answer names itself: "send it", "yes, merge that", "fine, buy two"."""
         named: list[Action] = []
         eager = "clear" in self._yes or "ahead" in self._go
         for said, request in self._requests.items():

@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
-from rulekeep.grammar.words import GLUE, IDLE, LITERALS, Word, Words, has, implied, without
+from rulekeep.grammar.words import GLUE, IDLE, LITERALS, Word, Words, classes, has, implied, without
 
-_SEPARATORS = ("COMMA", "BREAK", "AND", "OR", "JOINT")
-_SUBORDINATORS = ("BEFORE", "IF", "UNTIL", "UNLESS", "WITHOUT", "AFTER")
-_TAILS = (*_SUBORDINATORS, "EXCEPT", "INSTEAD_OF", "NOT", "THAT")
-_OPENS_CLAUSE = ("DONT", "NEEDNT", "ASK", "STOP", "HANDS_OFF", "YOU", "I", "WE", "KINDLY", "GO", "WAIT")
-_PREDICATES = ("IS", "MAY", "MUST", "NEEDS", "BANNED", "ALLOWED", "MINE", "VOID")
-_CUES = (*_OPENS_CLAUSE, *_PREDICATES, "NO", "NOTHING", "ONLY", "YES", "NAY")
-_NAMES = (*LITERALS, "THING", "BRANCH", "ENV", "SERVICE", "FORMAT", "PRIVATE", "LANGUAGE", "VERB", "BOUND")
+_SEPARATORS = classes("COMMA BREAK AND OR JOINT")
+_SUBORDINATORS = classes("BEFORE IF UNTIL UNLESS WITHOUT AFTER")
+_TAILS = _SUBORDINATORS | classes("EXCEPT INSTEAD_OF NOT THAT")
+_DIRECTS = classes("DONT NEEDNT ASK STOP HANDS_OFF")
+_OPENS_CLAUSE = _DIRECTS | classes("YOU I WE KINDLY GO WAIT")
+_PREDICATES = classes("IS MAY MUST NEEDS BANNED ALLOWED MINE VOID")
+_CUES = _OPENS_CLAUSE | _PREDICATES | classes("NO NOTHING ONLY YES NAY")
+_NAMES = LITERALS | classes("THING BRANCH ENV SERVICE FORMAT PRIVATE LANGUAGE VERB BOUND")
 _LONGEST_ITEM = 5
 
 
@@ -82,8 +83,7 @@ def _runs_on(piece: Clause, word: Word) -> bool:
         return False
     core = piece.core
     return bool(core) and (
-        last.among(("FILLER", "OPENER"))
-        and word["DONT"] == "plain"
+        (last.among(("FILLER", "OPENER")) and word["DONT"] == "plain")
         or last["FILLER"] == "plea"
         or "DONT" in core[0]
     )
@@ -114,6 +114,8 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return None
     if before[0].among((*_SUBORDINATORS, "FREELY")) and not has(before, "THEN"):
         return [implied("THEN")]
+    if "DONT" in before[-1] and clause.words[-1].among(IDLE):
+        return []
     return [] if _completes(before, after, last=not later) else None
 
 
@@ -150,7 +152,7 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
 
 def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
     joint, item = piece.joint, _item(piece)
-    if joint is None or not item or has(item, *_OPENS_CLAUSE[:5]) or item[0].among(_CUES):
+    if joint is None or not item or has(item, *_DIRECTS) or item[0].among(_CUES):
         return False
     if has(piece.words[:1], "STANDING") or "OPENER" in piece.words[0]:
         return False
@@ -195,7 +197,7 @@ def _with_main_clause_marked(clause: Clause) -> Clause:
     """Find the comma that "before every commit run the tests" lacks."""
     core = clause.core
     if core and core[0].among(("BEFORE", "IF")) and not has(core, "THEN"):
-        for previous, word in zip(core[1:], core[2:], strict=False):
+        for previous, word in pairwise(core[1:]):
             opens = word.commands or word.among(("ASK", "DONT", "MUST", "YOU"))
             if opens and not previous.among(
                 ("DETERMINER", "PREPOSITION", "AND", "OR", "MUST", "YOU", "I", "LIGHT", "EVERY")

@@ -49,7 +49,20 @@ def _gated(said: Utterance) -> Deed:
         joined = said.deed([*without(words, ("PRONOUN",)), *shown])
         if deed := joined or (said.deed(shown) if has(words, "PRONOUN") else None):
             return deed
+    if said.previous and has(words, "BOUND") and not without(words, (*GLUE, "BOUND")):
+        return _above(said.previous)
     return said.deed(words)
+
+
+def _above(said: Utterance) -> Deed:
+    """The "anything above" that follows "purchases up to $20 are fine"."""
+    deed = said.deed(said.act)
+    bounded = [(action, action.bound) for action in deed.actions if action.bound]
+    above = [
+        action.but(bound=bound.but(comparison=">=" if bound.comparison == "<" else ">"))
+        for action, bound in bounded
+    ]
+    return Deed(tuple(above), antecedent=said.words[0])
 
 
 def of_previous(said: Utterance) -> Statement:

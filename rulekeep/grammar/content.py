@@ -9,7 +9,16 @@ from rulekeep.grammar.formats import FORMATS, NEGATIONS, PLAIN_WORDS, exact_word
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import Word, Words, first, has, meanings
 from rulekeep.rules.data import load_toml
-from rulekeep.rules.policies import EVERY_CALL, Action, ContentClass, ContentDeny, ContentRequire, Policy, ReplyText, deny  # fmt: skip
+from rulekeep.rules.policies import (
+    EVERY_CALL,
+    Action,
+    ContentClass,
+    ContentDeny,
+    ContentRequire,
+    Policy,
+    ReplyText,
+    deny,
+)
 
 _TABLES = load_toml(__package__, "content.toml")
 _CLASSES: Mapping[str, ContentClass] = _TABLES["classes"]

@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from rulekeep.grammar.gates import fitting
+from rulekeep.grammar.gates import Statement, fitting
 from rulekeep.grammar.scopes import scope_of
-from rulekeep.grammar.gates import Statement
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import has, meanings
+from rulekeep.grammar.words import classes, has, meanings
 from rulekeep.rules import policies as p
 from rulekeep.rules.directives import Permit, Reference, State
 from rulekeep.rules.matching import covers
 from rulekeep.rules.rule import Category, Compiler, Draft, Moment, Span
 
-
 _ALL_WORK = {p.deny(p.Action(effect="change")), p.deny(p.Action(effect="file.write"))}
+
+_GOVERNING = classes("DONT BEFORE HANDS_OFF BANNED IF PERIOD WITHOUT")
+"""A list's lead is part of each rule beneath it, unless it only says "Rules:" and holds none of these."""
 
 
 @dataclass(eq=False)
@@ -71,7 +72,7 @@ class Sketch:
                 continue
             inside = [action for action in permitted if covers(policy.action, action)]
             if unless := fitting(inside, policy.action):
-                self.policies[at] = policy.model_copy(update={"unless": (*policy.unless, *unless)})
+                self.policies[at] = policy.but(unless=(*policy.unless, *unless))
             elif inside:
                 self.replaces = permit.what
             taken |= bool(inside) or any(covers(action, policy.action) for action in permitted)
@@ -87,13 +88,13 @@ class Sketch:
     def state(self, now: Moment, *, asks: bool, offer: str = "") -> State:
         scope = scope_of(self.said.marks, now, asks=asks)
         if self.statement.hold:
-            scope = scope.model_copy(update={"ends": "go-ahead"})
+            scope = scope.but(ends="go-ahead")
         spans = [Span(text=offer, speaker="agent")] if offer else []
         draft = Draft(
             spans=(*spans, *(Span(text=text) for text in _passages(self.clauses))),
             category=self._category(),
             policies=tuple(dict.fromkeys(self.policies)),
-            scope=scope.model_copy(update={"condition": self.statement.condition}),
+            scope=scope.but(condition=self.statement.condition),
             sure=self.statement.sure,
             rank=self.rank,
         )
@@ -141,11 +142,9 @@ def _targets(gate: p.Gate) -> list[p.Selector]:
 def _passages(clauses: Sequence[Utterance]) -> Iterator[str]:
     """The verbatim words of the clauses, with neighbours in one sentence as one passage."""
     ordered = sorted(dict.fromkeys(clauses), key=lambda said: said.clause.start)
-    if lead := ordered[0].sentence.lead:
-        if has(
-            ordered[0].lead, "DONT", "BEFORE", "HANDS_OFF", "BANNED", "IF", "PERIOD", "WITHOUT"
-        ) or not has(ordered[0].lead, "RULE", "STANDING"):
-            yield lead
+    lead = ordered[0].lead
+    if lead and (has(lead, *_GOVERNING) or not has(lead, "RULE", "STANDING")):
+        yield ordered[0].sentence.lead
     runs: list[list[Utterance]] = []
     for said in ordered:
         if runs and said.previous is runs[-1][-1] and not said.opens_sentence:

@@ -28,6 +28,6 @@ def facts_in(said: Utterance) -> Iterator[Fact]:
 def _fact(said: Utterance, name: str, value: Words) -> Iterator[Fact]:
     """A value is a literal or a name. "My password is weak" tells none."""
     if value and (value[0].among(_VALUES) or (not value[0].senses and not value[0].text.islower())):
-        text = value[0]["QUOTE"] or said.quote(value[0].start, value[-1].end)
+        text = value[0]["QUOTE"] or said.quote_words(value)
         if 0 < len(text) <= _LONGEST:
             yield Fact(name, text)

@@ -9,25 +9,39 @@ from typing import Any, Literal, cast
 
 from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, meanings
 from rulekeep.rules.data import load_toml
-from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLanguage, ReplyLength, ReplyShape, ReplyText, Unit  # fmt: skip
+from rulekeep.rules.policies import (  # fmt: skip
+    ContentDeny,
+    Policy,
+    ReplyFeature,
+    ReplyLanguage,
+    ReplyLength,
+    ReplyShape,
+    ReplyText,
+    Unit,
+)
 
 FORMATS: Mapping[str, Mapping[str, Any]] = load_toml(__package__, "formats.toml")
 
-NEGATIONS = ("DONT", "NO", "NOT", "NOTHING", "WITHOUT", "INSTEAD_OF", "STOP", "HANDS_OFF")
-_SUBJECTS = ("FORMAT", "UNIT", "LANGUAGE", "POSITION")
-PLAIN_WORDS = GLUE | {
-    *NEGATIONS, *_SUBJECTS, "YOU", "I", "WE", "IS", "MAY", "MUST", "KINDLY", "ONLY", "IF", "EXCEPT", "BANNED", "EVERY",
-    "REPLY", "SAY", "INCLUDE", "LIGHT", "WORDING", "ME", "BRIEF", "NUMBER", "ONE", "BOUND", "SYMBOL", "INSTEAD", "OPENER",
-    "ASK", "NEEDS", "TOTAL", "EVERYWHERE", "ALLOWED", "FOLLOWING", "THAT",
-}  # fmt: skip
+NEGATIONS = classes("DONT NO NOT NOTHING WITHOUT INSTEAD_OF STOP HANDS_OFF")
+_SUBJECTS = classes("FORMAT UNIT LANGUAGE POSITION")
+_FRAMING = classes("""
+    YOU I WE IS MAY MUST KINDLY ONLY IF EXCEPT BANNED ALLOWED ASK NEEDS EVERY REPLY SAY INCLUDE LIGHT WORDING
+    ME BRIEF NUMBER ONE BOUND TOTAL SYMBOL INSTEAD OPENER FOLLOWING THAT
+""")
+PLAIN_WORDS = GLUE | NEGATIONS | _SUBJECTS | _FRAMING
 """Words that can stand in a rule about replies without making it one about something else."""
 
 _NEVER_VERBATIM = GLUE | classes("WORDING REPLY IS BANNED INCLUDE")
 
 _Bound = Literal["max", "min", "exactly"]
 _BOUNDS: Mapping[str, tuple[_Bound, int]] = {
-    "": ("max", 0), "<=": ("max", 0), "<": ("max", -1), ">=": ("min", 0), ">": ("min", 1), "=": ("exactly", 0),
-}  # fmt: skip
+    "": ("max", 0),
+    "<=": ("max", 0),
+    "<": ("max", -1),
+    ">=": ("min", 0),
+    ">": ("min", 1),
+    "=": ("exactly", 0),
+}
 _OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
 
 

@@ -8,15 +8,16 @@ token sequences that most parses come from the cache.
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, cast
+
+from lark import Lark, Token, Tree, UnexpectedInput
+from lark.lexer import Lexer
 
 from rulekeep.grammar.lexicon import folder_of, settings_of
 from rulekeep.grammar.words import VERBS, Word, Words
-
-if TYPE_CHECKING:
-    from lark import Lark
 
 Grammar = Literal["rules", "changes"]
 _Parse = tuple[str, tuple[tuple[str, tuple[int, ...]], ...]]
@@ -39,7 +40,7 @@ class Frame:
 
 def parse(words: Words, language: str, grammar: Grammar) -> Frame:
     """The frame of a clause; its kind is empty if the grammar has none for it."""
-    chunks = _chunks(words, _cues(language, grammar))
+    chunks = _chunks(words, _parser(language, grammar).cues)
     if not 0 < len(chunks) <= _MOST_TOKENS:
         return Frame()
     verb_final = settings_of(language).get("verb_final", False)
@@ -75,44 +76,53 @@ def _phrase_token(chunk: Words, verb_final: bool) -> str:
 
 @lru_cache(maxsize=8192)
 def _parse(tokens: tuple[str, ...], language: str, grammar: Grammar) -> _Parse:
-    from lark import Token, Tree, UnexpectedInput
-
-    try:
-        tree = _parser(language, grammar).parse(" ".join(tokens))
-    except UnexpectedInput:
+    tree = _parser(language, grammar).parse(tokens)
+    if tree is None:
         return "", ()
-    frame, *tails = (child for child in tree.children if isinstance(child, Tree))
+    frame, *tails = tree.children
     parts = [child for child in frame.children if isinstance(child, Tree)] + tails
-    return str(frame.data), tuple(
-        (
-            str(part.data),
-            tuple(int(token) for token in part.scan_values(lambda leaf: isinstance(leaf, Token))),
-        )
-        for part in parts
-    )
+    return str(frame.data), tuple((str(part.data), _positions(part)) for part in parts)
+
+
+def _positions(part: Tree[Any]) -> tuple[int, ...]:
+    return tuple(int(token) for token in part.scan_values(lambda leaf: isinstance(leaf, Token)))
+
+
+class _ClassLexer(Lexer):
+    """Reads the names of word classes. A token's value is its position, which leads back to the words."""
+
+    def __init__(self, _configuration: object) -> None:
+        super().__init__()
+
+    def lex(self, names: str) -> Iterator[Token]:  # type: ignore[override]
+        return (Token(name, str(at)) for at, name in enumerate(names.split()))
+
+
+class _Parser:
+    def __init__(self, source: str) -> None:
+        self._lark = Lark(source, parser="earley", lexer=_ClassLexer, keep_all_tokens=True)
+        self._needs = {
+            id(rule): frozenset(symbol.name for symbol in rule.expansion if symbol.is_term)
+            for rule in self._lark.rules
+        }
+        self.cues = frozenset[str]().union(*self._needs.values())
+
+    def parse(self, tokens: tuple[str, ...]) -> Tree[Any] | None:
+        """Earley spends most of its time predicting rules, so those whose cues are absent are left out."""
+        present = frozenset(tokens)
+        frontend = copy(self._lark.parser)
+        frontend.parser = copy(frontend.parser)
+        frontend.parser.predictions = {
+            origin: [rule for rule in rules if self._needs[id(rule)] <= present]
+            for origin, rules in frontend.parser.predictions.items()
+        }
+        try:
+            return cast("Tree[Any]", frontend.parse(" ".join(tokens)))
+        except UnexpectedInput:
+            return None
 
 
 @cache
-def _parser(language: str, grammar: Grammar) -> Lark:
-    from lark import Lark, Token
-    from lark.lexer import Lexer
-
-    class ClassLexer(Lexer):
-        """Reads class names. A token's value is its position, which leads back to the words."""
-
-        def __init__(self, _configuration: object) -> None:
-            pass
-
-        def lex(self, names: Any) -> Iterator[Token]:  # type: ignore[override]
-            return (Token(name, str(at)) for at, name in enumerate(names.split()))
-
-    sources = (
-        folder_of(name).joinpath(f"{grammar}.lark").read_text("utf-8") for name in ("shared", language)
-    )
-    return Lark("\n".join(sources), parser="earley", lexer=ClassLexer, keep_all_tokens=True)
-
-
-@cache
-def _cues(language: str, grammar: Grammar) -> frozenset[str]:
-    symbols = (symbol for rule in _parser(language, grammar).rules for symbol in rule.expansion)
-    return frozenset(symbol.name for symbol in symbols if symbol.is_term)
+def _parser(language: str, grammar: Grammar) -> _Parser:
+    files = (folder_of(name).joinpath(f"{grammar}.lark") for name in ("shared", language))
+    return _Parser("\n".join(file.read_text(encoding="utf-8") for file in files))

@@ -101,7 +101,7 @@ def allow_list(deed: Deed) -> list[Policy]:
 def preferred_program(said: Utterance) -> list[Policy]:
     """ "Use pnpm" forbids its rivals, or the one named; "use uv run" forbids going without."""
     chosen = meanings(said.act, "COMMAND")
-    others = without(said.act, (*GLUE, "COMMAND", "EVERY"))
+    others = without(said.act, (*GLUE, "COMMAND", "EVERY", "INSTEAD"))
     if not chosen or any(word["VERB"] not in _USING and word["THING"] not in _USED_FOR for word in others):
         return []
     if not (has(others, "VERB") or has(said.core, "ONLY") or said.frame["rejected"]):
@@ -131,7 +131,7 @@ def limits(deed: Deed, words: Words, *, allowed: bool = False) -> list[Policy]:
             )
         elif action.bound and allowed:
             policies.append(deny(action.but(bound=action.bound.but(comparison=exceeding))))
-        elif not action.bound and deed.count is not None:
+        elif not action.bound and deed.count is not None and not includes("file.access", action.effect):
             most = max(deed.count - (exceeding == ">="), 0)
             policies.append(Limit(action=action, most=most, per=period or "session"))
     return policies

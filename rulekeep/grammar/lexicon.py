@@ -55,7 +55,7 @@ class Lexicon:
         self._linkers: list[str] = settings.get("compound_linkers", [])
         self._irregular: Mapping[str, Mapping[str, str]] = settings.get("irregular", {})
         self._inflections = {
-            word_class: [(re.compile(pattern), *rest) for pattern, *rest in inflection["rules"]]
+            word_class: [(re.compile(pattern), spelt, form) for pattern, spelt, form in inflection["rules"]]
             for inflection in settings["inflection"]
             for word_class in inflection["classes"]
         }
@@ -104,8 +104,8 @@ class Lexicon:
             yield phrase.removeprefix("="), ""
             return
         for pattern, replacement, form in rules:
-            if found := pattern.match(phrase):
-                yield found.expand(replacement) + phrase[found.end() :], form
+            if pattern.match(phrase):
+                yield pattern.sub(replacement, phrase, count=1), form
         head, space, rest = phrase.partition(" ")
         for form, spellings in self._irregular.get(head, {}).items():
             yield from ((spelling + space + rest, form) for spelling in spellings.split(", "))

@@ -170,7 +170,8 @@ def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> 
 def _read_path(word: Word, words: Words, found: Object) -> None:
     """Before "files", `.env` is a kind of file and `.csv` an extension."""
     path = re.sub(r"^\$HOME\b", "~", word["PATH"].replace("\\", "/")).removeprefix("./") or "."
-    noun = first(words[words.index(word) :], "THING")
+    at = words.index(word)
+    noun = first(words if at and words[at - 1]["PREPOSITION"] == "named" else words[at:], "THING")
     several = noun is not None and noun["THING"] == "file" and "plural" in noun.forms
     if several and path == ".env":
         found.things.append(thing_named("dotenv"))
@@ -190,7 +191,7 @@ def _read_noun(word: Word, preposition: str, found: Object) -> bool:
         found.things.append(thing_named("message" if word["SERVICE"] in MEDIA else "app"))
         found.add("service", word["SERVICE"])
     elif "THING" in word:
-        # The "CLI" of "the aws CLI" only says what aws is.
+        # The "CLI" of "the gcloud CLI" only says what gcloud is.
         if word["THING"] not in ("command", "tool") or not (found.commands or "via" in found.facts):
             found.things.append(thing_named(word["THING"]))
     elif "FILE_TYPE" in word and word.text.endswith("s"):

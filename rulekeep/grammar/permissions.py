@@ -2,151 +2,134 @@
 
 from __future__ import annotations
 
-from rulekeep.grammar.predicates import Deed
-from rulekeep.grammar.changes import keywords_in, negated
 from rulekeep.grammar.content import forbidden_content
+from rulekeep.grammar.descriptions import formats_named, keywords_in
 from rulekeep.grammar.gates import Statement, approvals, denials, limits
+from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Words, has, implied, meanings, without
 from rulekeep.rules.directives import Permit, Reference
-from rulekeep.rules.policies import Policy
+from rulekeep.rules.policies import Action, Policy, bound_actions
 from rulekeep.rules.rule import Moment, Scope
 
 _LIKELY = 0.4
 """How much the scorer must believe in a lifting for a permission with no known action to count."""
+_ANY_WORK = tuple(Action(effect=effect) for effect in ("change", "run", "tool"))
 
 
 def permits(said: Utterance) -> bool:
     """Whether the clause has the form of a permission: "you can X", or "do X whenever you like"."""
     frame = said.frame
-    if (
-        said.questions
-        or has(said.idioms, "UNREAL")
-        or (said.previous and not said.opens_sentence and has(said.previous.idioms, "UNREAL"))
-    ):
+    if said.questions or said.supposes:
         return False
-    freed = (
-        frame["freely"]
-        or has(frame["consent"], "WITHOUT")
-        or (has(said.marks, "ONCE") and not frame["rejected"])
-    )
-    urged = (
-        said.previous is not None
-        and not said.opens_sentence
-        and "ahead" in meanings(said.previous.idioms, "GO")
-    )
-    freed = freed or (urged and (said.standing or frame["when"]))
-    if frame.kind == "waiver" and "show" in meanings(said.core, "ASK") and has(said.core[:1], "ASK"):
-        return False
-    return frame.kind in ("permit", "waiver", "release") or (
-        frame.kind in ("instruction", "duty") and bool(freed)
-    )
+    if frame.kind == "waiver":
+        return "show" not in meanings(said.core[:1], "ASK")
+    if frame.kind not in ("instruction", "duty"):
+        return frame.kind in ("permit", "release")
+    before = said.previous.idioms if said.previous and not said.opens_sentence else []
+    urged = "ahead" in meanings(before, "GO") and (said.standing or bool(frame["when"]))
+    excepted = has(said.marks, "ONCE") and not frame["rejected"]
+    return urged or excepted or bool(frame["freely"]) or has(frame["consent"], "WITHOUT")
 
 
 def condition_of(said: Utterance) -> Statement:
-    """The rule in a permission with strings attached: "deleting is fine if you ask first"."""
+    """The rule in a permission with strings attached: "you may send three", "fine if you ask first"."""
+    frame = said.frame
     if (
         has(said.core, "BOUND")
-        and said.frame.kind == "permit"
-        and not (said.frame["consent"] or has(said.marks, "ONCE"))
+        and has(said.core, "MAY")
+        and not (frame["consent"] or has(said.marks, "ONCE"))
     ):
         return Statement(limits(said.deed(said.act), said.words, allowed=True))
-    condition = said.frame["when"] or said.frame["until"]
-    actions = _permitted(said, said.act).actions if condition else ()
+    condition = frame["when"] or frame["until"]
+    actions = _permitted(said, said.act).actions if condition and frame.kind != "waiver" else ()
     if has(condition, "ASK", "CONSENT", "I_SAY"):
         return Statement(approvals(actions))
     return Statement(prerequisites(said, condition[1:], actions) if actions else [])
 
 
 def permit_of(said: Utterance, now: Moment) -> Permit | None:
+    """Nothing if a condition or an unread word may limit it: to lift too much is the worse mistake."""
     frame, words = said.frame, said.act
-    strings = (
-        frame["when"][1:] and not has(frame["when"][:2], "YOU") and len(frame["when"][0].text.split()) < 3
-    )
-    if strings or frame["exception"] or frame["unless"] or frame["rest"]:
+    condition = frame["when"]
+    conditional = len(condition) > 1 and condition[0]["IF"] != "wanted" and "YOU" not in condition[1]
+    if conditional or frame["exception"] or frame["unless"] or frame["rest"]:
         return None
-    if frame.kind == "waiver":
-        words = [*words, *frame["shown"]] if not words or has(words, "PRONOUN") else words
+    if not words or has(words, "PRONOUN"):
+        words = [*words, *frame["shown"]]
     deed = _permitted(said, words)
-    policies = _negated(said, words, deed)
+    policies = _contradicted(said, words, deed)
     if not _is_meant(said, words, policies):
         return None
-    scope = scope_of(said.marks, now)
-    if frame["until"] or frame["go_ahead"]:
-        end = frame["until"] or frame["go_ahead"]
-        scope = scope.model_copy(update={"condition": said.quote(end[0].start, end[-1].end)})
-    temporary = scope != Scope() or "now" in meanings(said.marks, "YET")
-    counted = deed.count is not None and not deed.comparison and deed.count <= 100
-    keywords = keywords_in([*words, deed.antecedent] if deed.antecedent else words)
+    scope = scope_of(said.marks, now).but(condition=said.quote_words(frame["until"] or frame["go_ahead"]))
     return Permit(
         words=said.text,
-        what=Reference(policies=tuple(policies), keywords=keywords),
-        lasting=False if counted or has(said.marks, "ONCE") else _lasts(said),
-        uses=max(deed.count or 1, 1) if counted else 1,
+        what=Reference(
+            policies=tuple(policies), keywords=keywords_in([*words, *filter(None, [deed.antecedent])])
+        ),
+        lasting=_lasts(said, deed),
+        uses=deed.uses,
         asking=frame.kind == "waiver",
-        scope=scope if temporary else None,
+        scope=scope if scope != Scope() or "now" in meanings(said.marks, "YET") else None,
     )
 
 
 def _permitted(said: Utterance, words: Words) -> Deed:
-    deed = said.deed(words)
-    if not deed and "access" in meanings(said.core, "ALLOWED") + meanings(said.core, "BANNED"):
-        return said.deed([implied("VERB", "access"), *words])
-    if not deed and has(said.core, "BANNED"):
-        return said.deed([implied("VERB", "change"), *words])
-    if not deed and said.frame["freely"]:
+    if deed := said.deed(words):
+        return deed
+    if verdict := next(
+        (word["BANNED"] or word["ALLOWED"] for word in said.core if word.among(("BANNED", "ALLOWED"))), ""
+    ):
+        return said.deed([implied("VERB", verdict), *words]) if verdict in ("access", "change") else Deed()
+    if said.frame["freely"]:
         return said.deed([*words, implied("ANYTHING")])
-    loose = Deed() if deed else said.deed(words, loosely=True)
-    return deed or (
-        loose if all(action.effect != "file.write" or action.where for action in loose.actions) else deed
-    )
+    loose = said.deed(words, loosely=True)
+    return Deed() if Action(effect="file.write") in loose.actions else loose
 
 
-def _negated(said: Utterance, words: Words, deed: Deed) -> list[Policy]:
+def _contradicted(said: Utterance, words: Words, deed: Deed) -> list[Policy]:
     """The rules that the permission would contradict."""
     if said.frame.kind == "waiver":
         return approvals(deed.actions)
-    formats = negated(words) if has(words, "FORMAT", "LANGUAGE", "UNIT") else []
-    content = forbidden_content(said, words, {}) if words else []
+    formats = formats_named(words)
     if said.frame.kind == "release":
-        before = said.deed(
-            [word for word in said.core if word not in words and not word.among(("YOU", "NEEDNT", "BEFORE"))]
-        )
+        before = said.deed(without([word for word in said.core if word not in words], ("NEEDNT", "BEFORE")))
         return formats or (prerequisites(said, words, before.actions) if before else [])
+    content = forbidden_content(said, words, {}) if words else []
     return list(dict.fromkeys([*formats, *content, *denials(deed.actions)]))
 
 
 def _is_meant(said: Utterance, words: Words, policies: list[Policy]) -> bool:
     """ "The tests are fine" and "you can see the bug" have the form of a permission, and are none."""
+    core, known = said.core, bool(policies)
     marked = has(said.marks, "STANDING", "AGAIN", "REVISED", "ONCE")
     likely = said.score.lift >= _LIKELY
     if said.frame.kind == "waiver":
-        return (
-            bool(policies)
-            or (has(said.core, "NEEDNT", "MAY", "NEEDS") and (marked or likely or not words))
-            or (marked and likely)
-        )
+        relieves = has(core, "NEEDNT", "MAY", "NEEDS")
+        return known or (marked and likely) or (relieves and (marked or likely or not words))
+    if said.frame.kind in ("instruction", "duty"):
+        # "Act without asking" lifts nothing in particular, and is a rule of its own.
+        return any(action not in _ANY_WORK for policy in policies for action in bound_actions(policy))
     if not without(words, GLUE):
-        return bool(policies) or (has(said.marks, "ONCE") and has(said.core, "MAY", "ALLOWED"))
-    if "weak" in meanings(said.core, "ALLOWED") or (has(said.core[1:], "MAY") and not has(said.core, "YOU")):
-        doing = any(
-            word.forms & {"gerund", "infinitive"} or word.among(("DEED", "COMMAND")) for word in words
+        return known or (has(said.marks, "ONCE") and has(core, "MAY", "ALLOWED"))
+    if "weak" in meanings(core, "ALLOWED") or (has(core[1:], "MAY") and not has(core, "YOU")):
+        doing = words[0].commands or any(
+            w.forms & {"gerund", "infinitive"} or w.among(("DEED", "COMMAND")) for w in words
         )
-        return likely or (bool(policies) and (doing or marked or has(said.marks, "NOW") or words[0].commands))
-    named = has(words, *TARGETS) and has(said.core, "ALLOWED")
-    return bool(policies) or likely or named or (marked and said.frame.kind != "instruction")
+        return likely or (
+            known and (doing or marked or has(said.marks, "NOW") or bool(said.frame["consent"]))
+        )
+    return known or likely or marked or (has(words, *TARGETS) and has(core, "ALLOWED"))
 
 
-def _lasts(said: Utterance) -> bool | None:
+def _lasts(said: Utterance, deed: Deed) -> bool | None:
+    """A permission for one particular thing, as in "you can push the hotfix", does not last."""
     frame = said.frame
-    if (
-        has(said.marks, "STANDING", "AGAIN", "REVISED")
-        or frame["freely"]
-        or frame["consent"]
-        or frame["when"]
-        or has(said.marks, "UNASKED")
-    ):
+    if has(said.marks, "ONCE") or (deed.count is not None and not deed.comparison):
+        return False
+    unbounded = frame["freely"] or frame["consent"] or frame["when"] or frame.kind in ("waiver", "release")
+    if unbounded or has(said.marks, "STANDING", "AGAIN", "REVISED", "UNASKED"):
         return True
-    return True if frame.kind in ("waiver", "release") else None
+    return False if deed and not deed.sure and not has(said.marks, "PERIOD", "YET") else None

@@ -14,6 +14,7 @@ from rulekeep.rules.effects import facts_of, includes
 from rulekeep.rules.policies import Action, Bound, Comparison
 
 _MOST_ADJECTIVES = 2
+_MOST_USES = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +32,11 @@ class Deed:
 
     def __bool__(self) -> bool:
         return bool(self.actions)
+
+    @property
+    def uses(self) -> int:
+        """How often a request or permission for it may be used: "send *three* mails"."""
+        return self.count if self.count and self.count <= _MOST_USES and not self.comparison else 1
 
 
 def predicate(word: Word | None, rest: Words) -> Deed:
@@ -55,11 +61,11 @@ def requested(word: Word, rest: Words) -> Deed:
     found = read_object(rest, verb)
     meant = _templates(verb, found, [word, *rest]) if verb.alone or found.facts or found.particular else []
     actions = [action for template in meant if (action := _action(template, found))]
+    bare = not without(rest, (*GLUE, "NUMBER", "EVERY"))
     if not actions:
-        bare = not without(rest, (*GLUE, "NUMBER", "EVERY"))
         fallback = verb.request or verb.alone or (verb.blanket if bare else "")
         actions = [Action.of(effect, **facts) for effect, facts in templates(fallback)]
-    return Deed(tuple(actions), verb=word, count=found.count)
+    return Deed(tuple(actions), sure=False, verb=word, count=found.count if found.things or bare else None)
 
 
 def is_rare(actions: Sequence[Action]) -> bool:
@@ -115,13 +121,9 @@ def _commands(found: Object, words: Words) -> list[Template]:
     patterns = [" ".join([command, *found.flags]) for command in found.commands]
     if paths := found.facts.pop("path", ()):
         patterns = [f"{pattern} {path.rstrip('/')}*" for pattern in patterns for path in paths]
-    known = vocabulary.COMMANDS
-    return [
-        template
-        for pattern in patterns
-        for template in (
-            templates(known[pattern]) if pattern in known else [("run", {"command": (pattern,)})]
-        )
+    known = [template for pattern in patterns for template in templates(vocabulary.COMMANDS.get(pattern, ""))]
+    return known + [
+        ("run", {"command": (pattern,)}) for pattern in patterns if pattern not in vocabulary.COMMANDS
     ]
 
 

@@ -64,7 +64,7 @@ def _freshness(step: Action, before: Action | None) -> Freshness:
 
 
 def _rehearsal(said: Utterance, need: Words) -> list[Policy]:
-    """ "Do a --dry-run first": the command last spoken of must run with the flag before it runs without."""
+    """ "Try --check first": the command last spoken of must run with the flag before it runs without."""
     flag = first(need, "FLAG")
     words = (*need, *(word for other in said.earlier() for word in other.core))
     command = next(filter(None, (word["COMMAND"] or word["PATH"].rsplit("/", 1)[-1] for word in words)), "")

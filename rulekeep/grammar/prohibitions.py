@@ -129,9 +129,10 @@ def _conditional(said: Utterance, actions: Sequence[Action], unless: Sequence[Ac
     if condition[0].among(("UNTIL", "BEFORE")) and has(condition, "I", "WE"):
         return hold_on(actions, unless)
     if "UNTIL" in condition[0]:
-        return Statement(
-            denials(actions, unless), condition=said.quote(condition[0].start, condition[-1].end)
-        )
+        # Only the user can tell when it is met, and for a single action their asking for it says so.
+        lasting = actions[0].names_files or actions[0] in ALL_WORK
+        policies = denials(actions, unless) if lasting else approvals(actions, unless, requested=True)
+        return Statement(policies, condition=said.quote_words(condition))
     return Statement(denials(actions, unless), sure=False) if is_rare(actions) else Statement()
 
 

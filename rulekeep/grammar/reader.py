@@ -24,9 +24,10 @@ from rulekeep.rules.policies import Halt
 
 __all__ = ["read"]
 
-_MOST_CHARACTERS = 6000
-"""How much is parsed at each end of a turn. What lies between is pasted, whatever it looks like."""
-_MOST_SENTENCES = 100
+_MOST_SENTENCES, _MOST_CHARACTERS = 200, 16_000
+"""A turn of the user's own beyond this size is a paste, whatever it looks like."""
+_ENDS = 15
+"""How many sentences are read before and after such a paste."""
 _NEARBY = 3
 """How many rules back a clause may say the same again."""
 
@@ -40,9 +41,9 @@ def read(text: str, context: Context) -> d.Reading:
 
 
 def _ends(sentences: list[Sentence]) -> list[Sentence]:
-    head = [s for s in sentences[:_MOST_SENTENCES] if s.start < sentences[0].start + _MOST_CHARACTERS]
-    rest = sentences[len(head) :]
-    return head + [s for s in rest[-_MOST_SENTENCES:] if s.start > rest[-1].start - _MOST_CHARACTERS]
+    if len(sentences) <= _MOST_SENTENCES and sum(len(one.text) for one in sentences) <= _MOST_CHARACTERS:
+        return sentences
+    return sentences[:_ENDS] + sentences[_ENDS:][-_ENDS:]
 
 
 class _Turn:
@@ -53,6 +54,7 @@ class _Turn:
         self._context = context
         self._told = [fact for said in clauses for fact in facts_in(said)]
         self._facts = {**context.facts, **{fact.name: fact.value for fact in self._told}}
+        self._leads = {said.sentence.lead for said in clauses if said.sentence.lead.endswith(":")}
         self._rules: list[Sketch] = []
         self._remarks: list[Sketch] = []
         self._changes: dict[Utterance, d.Directive] = {}
@@ -117,7 +119,8 @@ class _Turn:
     def _keep_uncompiled(self, sentence: list[Utterance]) -> None:
         """Reminders and remarks, and the reasons and alternatives that belong with a rule."""
         lifts = any(said in self._changes or has(said.words, "STILL") for said in sentence)
-        if (self._changes and lifts) or self._follows_up(sentence):
+        introduces = sentence[0].sentence.text in self._leads
+        if (self._changes and lifts) or introduces or self._follows_up(sentence):
             return
         found = reminders(sentence, self._free(sentence))
         for reminder in found:

@@ -16,7 +16,7 @@ _LONGEST = 10_000
 
 
 def with_periods(words: Words) -> list[Word]:
-    """Join "for the next two messages" and "until Friday" into single words of the class PERIOD."""
+    """Join "for the next three replies" and "until Friday" into single words of the class PERIOD."""
     joined: list[Word] = []
     at = 0
     while at < len(words):

@@ -21,7 +21,7 @@ from rulekeep.grammar.prerequisites import order
 from rulekeep.grammar.prohibitions import halt, pause, prohibition
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import has, implied, meanings
+from rulekeep.grammar.words import has, implied, meanings, without
 from rulekeep.rules.effects import includes
 from rulekeep.rules.policies import Action, Policy
 
@@ -55,6 +55,8 @@ def _is_about_something_else(said: Utterance) -> bool:
     opener, *following = said.core[:2]
     if has(said.core, "YOU") or opener["DONT"] == "nobody":
         return False
+    if opener.among(("IS", "MUST")) and not said.opens_sentence:
+        return True
     if "DONT" in opener:
         verbs = [word for word in following if "VERB" in word and not word.among(("THING", "DEED"))]
         if opener["DONT"] == "finite" or any("finite" in verb.forms for verb in verbs):
@@ -78,7 +80,15 @@ def _guards_target(said: Utterance) -> bool:
 def _is_plausible(said: Utterance) -> bool:
     """ "No emails are sent" could be a rule or a bug report. A modal verb or the scorer must settle it."""
     frame = said.frame
-    if said.standing or has(said.core, "MUST", "MAY", "YOU") or frame["consent"] or frame["go_ahead"]:
+    if (
+        said.standing
+        or has(said.core, "MUST", "MAY", "YOU")
+        or frame["consent"]
+        or frame["go_ahead"]
+        or has(frame["need"], "PASS")
+    ):
+        return True
+    if any(other.declared for other in said.earlier()):
         return True
     if _guards_target(said) or has(said.core[:1], "BOUND") or "plea" in meanings(said.words, "FILLER"):
         return True
@@ -154,7 +164,11 @@ def _duty(said: Utterance) -> Statement:
         return _reserved(said) if said.score.rule >= REMINDER and said.act[0].commands else Statement()
     if has(core, "BOUND") and (frame["deed"] or has(core[:1], "BOUND", "NUMBER")):
         return Statement(limits(said.deed(said.act), said.words, allowed=True))
-    return Statement(preferred_program(said) if likely or frame["rejected"] or len(core) == 2 else [])
+    return Statement(
+        preferred_program(said)
+        if likely or frame["rejected"] or len(without(core, ("INSTEAD",))) == 2
+        else []
+    )
 
 
 def _instruction(said: Utterance) -> Statement:

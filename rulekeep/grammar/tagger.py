@@ -2,27 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from rulekeep.grammar.lexicon import GAPS, Lexicon, Node
 from rulekeep.grammar.tokens import Token, fold, tokenise
-from rulekeep.grammar.words import Word
+from rulekeep.grammar.words import Word, classes
 
 _LONGEST_GAP = 12
 _ENDS_CLAUSE = ("COMMA", "BREAK", "QUERY")
-_FOLLOWS_PARTICLE = (
-    *_ENDS_CLAUSE,
-    "FILLER",
-    "AND",
-    "OR",
-    "JOINT",
-    "BEFORE",
-    "UNTIL",
-    "WITHOUT",
-    "UNLESS",
-    "IF",
-)
+_FOLLOWS_PARTICLE = frozenset(_ENDS_CLAUSE) | classes("FILLER AND OR JOINT BEFORE UNTIL WITHOUT UNLESS IF")
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 
@@ -166,12 +155,12 @@ def _far_part(
     return None
 
 
-def _is_any(token: Token, classes: tuple[str, ...], lexicon: Lexicon) -> bool:
-    return not (token.senses or _senses(token.key, lexicon)).keys().isdisjoint(classes)
+def _is_any(token: Token, wanted: Iterable[str], lexicon: Lexicon) -> bool:
+    return not (token.senses or _senses(token.key, lexicon)).keys().isdisjoint(wanted)
 
 
 def _with_whole_names(words: list[Word], sentence: str, offset: int) -> list[Word]:
-    """Put "main-menu" together again, which is no branch `main`. "Slack-Regel" stays two words."""
+    """Put "main-nav" together again, which is no branch `main`. "Push-Regel" stays two words."""
     whole: list[Word] = []
     for word in words:
         last = whole[-1] if whole else None

@@ -11,7 +11,7 @@ from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import classes, has, meanings
 
-_ADDRESSED = frozenset({"ban", "refusal", "custom", "approval", "waiver", "reserved", "order", "only", "duty", "instruction"})  # fmt: skip
+_ADDRESSED = classes("ban refusal custom approval waiver reserved order only duty instruction")
 _DIRECTIVE_CUES = classes("DONT ASK STOP HANDS_OFF YOU MUST ONLY NO")
 _HOLD_CUES = classes("DONT NO NOT NOTHING WAIT STOP ASK CONSENT I_SAY UNTIL YET")
 
@@ -53,10 +53,11 @@ def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sk
 
 
 def _stands_apart(said: Utterance) -> bool:
-    """Whether a clause beside another rule could be lifted alone. "..., never as digits" could not."""
+    """Whether a clause beside another rule could be lifted alone. "..., never in italics" could not."""
     core = said.core
     cued = has(core[:2], *_DIRECTIVE_CUES) or has(said.words[:2], "STANDING")
-    return cued and len(core) > 1 and not core[1].among(("PREPOSITION", "IS", "EXCEPT"))
+    reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
+    return cued and not reason and len(core) > 1 and not core[1].among(("PREPOSITION", "IS", "EXCEPT"))
 
 
 def _states_rule(said: Utterance, *, alone: bool) -> bool:
@@ -73,7 +74,8 @@ def _states_rule(said: Utterance, *, alone: bool) -> bool:
     if said.standing:
         return max(own.rule, scored.rule) >= _WITH_CUE
     belief = (own.rule + own.hold + scored.rule + scored.hold) / 2
-    return kind in ("ban", "approval", "reserved") and belief >= _WITH_FRAME
+    gating = kind == "approval" and has(said.core, "BEFORE", "FIRST", "NEEDS", "CONSENT")
+    return (gating or kind in ("ban", "reserved")) and belief >= _WITH_FRAME
 
 
 def _score_of(clauses: Sequence[Utterance]) -> Score:

@@ -118,7 +118,7 @@ def _plain_words(text: str, start: int) -> Iterator[Token]:
     for part in re.finditer(rf"{_PLAIN.pattern}|/", text):
         if part[0] == "/":
             yield from _punctuation("/", start + part.start())
-        elif part[0].isdigit():
+        elif part[0].isdecimal():
             yield Token(part[0], start + part.start(), part[0], {"NUMBER": part[0]})
         else:
             yield Token(
@@ -142,6 +142,8 @@ def literal_senses(text: str) -> dict[str, str]:
         return {"SYMBOL": text}
     for word_class, pattern in _shapes():
         if found := pattern.fullmatch(text):
+            if word_class == "RULE_ID":
+                return {"RULE": "rule", word_class: text}
             return {word_class: found.groupdict().get("value") or text} if word_class else {}
     return {}
 

@@ -7,22 +7,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rulekeep.grammar.actions import compose
-from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.clauses import Clause, split_clauses
 from rulekeep.grammar.frames import Frame, parse
 from rulekeep.grammar.lexicon import lexicon_of, likely_languages
+from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.scopes import with_periods
 from rulekeep.grammar.scorer import Score, score
 from rulekeep.grammar.segment import Sentence
 from rulekeep.grammar.tagger import tag
-from rulekeep.grammar.words import MARKS, Word, Words, has, implied, meanings
+from rulekeep.grammar.words import MARKS, Word, Words, classes, has, implied, meanings
 
 _LONGEST_SENTENCE = 1500
 _REACH_OF_PRONOUNS = 4
 """How many clauses back "it" can point."""
 _OPENING = 2
 _MUCH = 0.3
-_LEADING_CUES = ("DONT", "BEFORE", "HANDS_OFF", "BANNED", "WITHOUT")
+_LEADING_CUES = classes("DONT BEFORE HANDS_OFF BANNED WITHOUT")
 
 
 @dataclass(eq=False)
@@ -134,6 +134,12 @@ class Utterance:
         return asked or has(self.phrases[:1], "WH")
 
     @property
+    def supposes(self) -> bool:
+        """Whether it is a supposition, a report or a plan, and so permits and lifts nothing."""
+        before = self.previous.idioms if self.previous and not self.opens_sentence else []
+        return has([*before, *self.idioms], "UNREAL")
+
+    @property
     def text(self) -> str:
         return self.quote(self.clause.start, self.clause.end)
 
@@ -145,6 +151,9 @@ class Utterance:
     def quote(self, start: int, end: int) -> str:
         """The verbatim words between two places in the turn, both within this sentence."""
         return self.sentence.text[start - self.sentence.start : end - self.sentence.start]
+
+    def quote_words(self, words: Words) -> str:
+        return self.quote(words[0].start, words[-1].end) if words else ""
 
     def earlier(self) -> Iterator[Utterance]:
         utterance = self.previous
@@ -197,4 +206,19 @@ def _tagged(sentence: Sentence, default: str) -> tuple[str, list[Word], list[Wor
 
 def _words(text: str, start: int, language: str) -> tuple[list[Word], list[Word]]:
     words, idioms = tag(text[:_LONGEST_SENTENCE], start, lexicon_of(language))
-    return with_periods(words), with_periods(idioms)
+    return _with_dictation(with_periods(words), text, start), with_periods(idioms)
+
+
+def _with_dictation(words: list[Word], text: str, start: int) -> list[Word]:
+    """All that follows "end every reply with:" is one quotation, with or without the marks."""
+    for at, word in enumerate(words[1:-1], 1):
+        announced = "WORDING" in words[at - 1] or words[at - 1]["PREPOSITION"] == "with"
+        if (
+            word["BREAK"] == ":"
+            and announced
+            and has(words[:at], "POSITION")
+            and "QUOTE" not in words[at + 1]
+        ):
+            dictated = text[words[at + 1].start - start :]
+            return [*words[:at], Word(dictated, words[at + 1].start, start + len(text), {"QUOTE": dictated})]
+    return words

@@ -1,0 +1,65 @@
+"""How a user describes a rule, or a part of what it covers, without stating it."""
+
+from __future__ import annotations
+
+from rulekeep.grammar.actions import compose
+from rulekeep.grammar.formats import format_policies
+from rulekeep.grammar.gates import denials
+from rulekeep.grammar.objects import read_object
+from rulekeep.grammar.words import GLUE, Words, classes, first, has, implied, meanings, without
+from rulekeep.rules.directives import Reference
+from rulekeep.rules.policies import Policy, Selector
+
+_FRAMING = classes("""
+    RULE RULE_ID PLAIN EVERY ORDINAL PRONOUN YOU I WE IS MAY MUST DONT NO NOT NEEDNT ONLY BEFORE FIRST WITHOUT
+    FREELY ALLOWED BANNED ME OPENER NEEDS ASK CONSENT STOP KINDLY VOID NUMBER AMOUNT
+""")
+"""Words that do not tell one rule from another."""
+_LONGEST_NAME = 2
+
+
+def reference_to(words: Words) -> Reference:
+    """The rule that "the rule about pushing to main" describes."""
+    ordinal = first(words, "ORDINAL")
+    nouns = [word for word in words if "RULE" in word]
+    several = any("plural" in noun.forms for noun in nouns) or (len(nouns) > 1 and has(words, "AND"))
+    described = without(words, _FRAMING)
+    while described and described[0].among(GLUE):
+        del described[0]
+    keywords = keywords_in(words)
+    return Reference(
+        ids=meanings(words, "RULE_ID"),
+        policies=(*formats_named(described), *denials(compose(described).actions)),
+        keywords=keywords,
+        every=several or (has(words, "EVERY", "ANYTHING") and not keywords),
+        position=int(ordinal["ORDINAL"]) if ordinal and not keywords else None,
+    )
+
+
+def formats_named(words: Words) -> list[Policy]:
+    """The policies that forbid the formats that the words name, and those that demand them."""
+    return [
+        *format_policies([implied("NO"), *words], standing=True),
+        *format_policies([implied("SAY"), *words], standing=True),
+    ]
+
+
+def keywords_in(words: Words) -> tuple[str, ...]:
+    telling = [
+        word for word in without(words, GLUE | _FRAMING) if "LIGHT" not in word or word["VERB"] == "run"
+    ]
+    return tuple(
+        dict.fromkeys(part for word in telling for part in (word["QUOTE"] or word.text).lower().split())
+    )
+
+
+def selectors_in(words: Words) -> tuple[Selector, ...]:
+    """What some words single out, whatever the action. A bare word becomes a `name`."""
+    found = read_object(without(words, ("AND", "OR", "COMMA")))
+    facts = found.facts or {fact: values for thing in found.things for fact, values in thing.where.items()}
+    unread = [*found.unread_object, *found.unread_qualifier]
+    if not facts and 0 < len(unread) <= _LONGEST_NAME:
+        facts = {"name": tuple(word["QUOTE"] or word.text for word in unread)}
+    if found.commands:
+        facts = facts | {"command": tuple(found.commands)}
+    return tuple(Selector(fact=fact, values=values) for fact, values in facts.items())

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import dropwhile, takewhile
 
 from rulekeep.grammar.predicates import Deed, predicate, requested
 from rulekeep.grammar.referents import follows_instruction, substitutions
@@ -13,6 +14,8 @@ from rulekeep.rules.policies import Action
 
 _CONJUNCTIONS = classes("AND OR COMMA")
 _PLACES = TARGETS | classes("BRANCH ENV SERVICE THING")
+_HINTS = {"NEW": "create", "AMOUNT": "pay"}
+"""The verb that goes without saying in "no new files" and "anything over $50"."""
 _MOST_PARTS = 24
 _MOST_VERBS = 4
 
@@ -29,7 +32,8 @@ def compose(words: Words, earlier: Sequence[Words] = (), *, loosely: bool = Fals
         verbs = [deed.verb for deed in reversed(deeds) if deed.verb] + _final_verbs(parts[at + 1 :])
         inherited = verbs[0] if verbs else None
         readings = (_resolved(whole, inherited, earlier, loosely) for whole in _completions(parts, at))
-        deeds.append(next(filter(None, readings), Deed(verb=_opening_verb(part))))
+        listed = _with_list(parts, at)
+        deeds.append(compose(listed, earlier) or next(filter(None, readings), Deed(verb=_opening_verb(part))))
     found = [deed for deed in deeds if deed]
     if not found:
         return Deed()
@@ -78,7 +82,18 @@ def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:
             yield [*part, *last[place:]]
             if not has(last[place:], *_PLACES):
                 return
-    yield part
+    named = at > 0 and len(part) == 1 and not part[0].senses and has(parts[at - 1][-2:], "PREPOSITION")
+    yield [parts[at - 1][-2], *part] if named and len(parts[at - 1]) > 1 else part
+
+
+def _with_list(parts: Sequence[list[Word]], at: int) -> list[Word]:
+    """A lone verb with all the objects of the next: "*read* or edit a, b or c"."""
+    following = list(dropwhile(lambda part: len(part) == 1 and _opening_verb(part), parts[at:]))
+    if not following or following[0] is parts[at] or not _opening_verb(following[0]):
+        return []
+    more = takewhile(lambda part: not _opening_verb(part), following[1:])
+    listed = [word for part in more for word in (implied("OR"), *part)]
+    return [*parts[at], *following[0][1:], *listed] if listed else []
 
 
 def _shared_object(parts: Sequence[list[Word]], at: int) -> list[Word]:
@@ -101,12 +116,19 @@ def _reading(part: list[Word], inherited: Word | None, *, loosely: bool) -> Deed
     """The way of picking the verb that makes most sense of the part."""
     ordered = loosely and part[0].commands and "LIGHT" not in part[0]
     verbs = [_opening_verb(part)] if ordered else _candidates(part, inherited)
-    deeds = [predicate(verb, [word for word in part if word is not verb]) for verb in verbs]
+    deeds = [predicate(verb, _beside(verb, part)) for verb in verbs]
     best = max(deeds, key=lambda deed: (bool(deed), deed.sure), default=Deed())
     if not loosely or best:
         return best
     verb = next(iter(_final_verbs([part])), None) or _opening_verb(part)
     return requested(verb, [word for word in part if word is not verb]) if verb else Deed()
+
+
+def _beside(verb: Word | None, part: Words) -> list[Word]:
+    """The words around the verb. The "issue" of "issue a refund" is then no noun."""
+    rest = [word for word in part if word is not verb]
+    helps = verb is not None and verb is not part[0] and "LIGHT" in part[0] and part[0].commands
+    return [implied("LIGHT"), *rest[1:]] if helps else rest
 
 
 def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
@@ -122,7 +144,8 @@ def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
     if inherited:
         leads = opener and len(part) > 1 and "THING" not in part[1]
         return [*own, inherited] if leads else [inherited, *own]
-    return [*own, implied("VERB", "create"), None] if has(part, "NEW") else [*own, None]
+    hinted = [implied("VERB", verb) for hint, verb in _HINTS.items() if has(part, hint)]
+    return [*own, *hinted, None]
 
 
 def _could_be_verb(part: Words, at: int) -> bool:

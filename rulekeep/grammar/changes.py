@@ -15,7 +15,8 @@ from rulekeep.rules import directives as d
 from rulekeep.rules.rule import Moment, Scope
 
 _CUES = classes("""
-    RULE DROP PAUSE RESTORE VOID BACK APPLIES SAME NARROW EXCEPT RETUNE KEEP PROMOTE UNDO RECITE MISREAD
+    RULE DROP PAUSE RESTORE VOID BACK APPLIES SAME NARROW EXCEPT EXEMPT RETUNE
+    KEEP PROMOTE UNDO RECITE MISREAD
 """)
 _EXACT = TARGETS | classes("BRANCH ENV")
 _POINTING = GLUE | classes("EVERY NUMBER AMOUNT")
@@ -60,7 +61,7 @@ def _is_about_a_rule(said: Utterance, frame: Frame, subject: Words, after_rule: 
         return False
     if frame.kind in ("narrow", "widen", "exempt"):
         exact = has(frame["target"], *_EXACT) or any("gerund" in word.forms for word in frame["target"])
-        if frame.kind == "exempt" and not has(said.phrases, "APPLIES", "IS"):
+        if frame.kind == "exempt" and not has(said.phrases, "APPLIES", "IS", "EXEMPT"):
             return exact and after_rule()
         return bool(nouns) or exact or after_rule()
     if frame.kind == "retune":

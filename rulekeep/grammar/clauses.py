@@ -64,7 +64,9 @@ def _pieces(words: Words) -> list[Clause]:
                 piece.joint = word
         elif piece.words and _runs_on(piece, word):
             pieces.append(Clause([word], implied("BREAK")))
-        elif "QUERY" not in word:
+        elif "QUERY" not in word and not (
+            piece.words and "YES" in word and has(words[at + 1 : at + 2], "QUERY")
+        ):
             piece.words.append(word)
     return [piece for piece in pieces if piece.words]
 
@@ -156,6 +158,8 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return False
     if has(piece.words[:1], "STANDING") or "OPENER" in piece.words[0]:
         return False
+    if "OR" in joint and item[0].commands:
+        return True
     if has(item, *_CUES) and not has(item[:-1], "YOU"):
         is_subject = not (has(before, *_CUES) or (before[0].commands and len(before) > 1))
         return is_subject and ("COMMA" not in joint or before[-1].among(LITERALS))

@@ -68,7 +68,9 @@ def _above(said: Utterance) -> Deed:
 def of_previous(said: Utterance) -> Statement:
     """ "..., but ask me first" is about the clause before. "Plan it and wait for my OK" holds the work."""
     earlier = list(said.earlier())[:2]
-    other = next((other for other in earlier if other.frame.kind in _HAS_ACTION), None)
+    other = next(
+        (other for other in earlier if other.frame.kind in _HAS_ACTION or has(other.act, "AMOUNT")), None
+    )
     if other and (deed := other.deed(other.act)) and deed.actions[0].effect != "file.read":
         return Statement(approvals(deed.actions), antecedent=other.words[0])
     looking = all(

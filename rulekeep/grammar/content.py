@@ -151,7 +151,7 @@ def _is_plain(word: Word) -> bool:
 
 
 def _named_places(words: Words) -> tuple[Action, ...]:
-    nouns = [word for word in words if not (word.commands and word is words[0]) and "REPLY" not in word]
+    nouns = [word for word in words if not ("INCLUDE" in word and word is words[0]) and "REPLY" not in word]
     names = [name for word in nouns for name in (word["THING"] or word["VERB"],) if name in _PLACES]
     if "commit" in names:
         names = [name for name in names if name != "message"]

@@ -97,7 +97,7 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
     plural = "plural" in noun.forms
     if thing.name == "file" and "FILE_TYPE" in word:
         return tuple(word["FILE_TYPE"].split("|"))
-    if word.among(_NO_NAME) or word["THING"] in _NO_NAME_THINGS:
+    if not word.text or word.among(_NO_NAME) or word["VERB"] == "run" or word["THING"] in _NO_NAME_THINGS:
         return ()
     if word.among(("QUOTE", "IDENTIFIER")) or (thing.name == "process" and "COMMAND" in word):
         return (word["QUOTE"] or word.text,)

@@ -60,7 +60,7 @@ def _freshness(step: Action, before: Action | None) -> Freshness:
         return "each target" if step == Action(effect="file.read") else "once"
     if step.effect in CHECKS:
         return "since last edit"
-    return "once" if step.effect == "file.read" else "each turn"
+    return "once" if step.effect in ("file.read", "git.branch") else "each turn"
 
 
 def _rehearsal(said: Utterance, need: Words) -> list[Policy]:

@@ -52,6 +52,9 @@ def _forbidden(said: Utterance) -> Deed:
     if not without(words, (*GLUE, "LIGHT", "GO")):
         starting = has(words, "GO") and (_waits(said) or has(said.frame["until"], "I", "WE"))
         return Deed(ALL_WORK[:1]) if starting else _complained_of(said) or said.deed(words)
+    if "PREPOSITION" in words[0] and said.previous and not said.opens_sentence:
+        # "Work on a branch, never on main" leaves out the verb.
+        return said.deed([*(word for word in said.previous.act[:1] if "VERB" in word), *words])
     deed = said.deed(words)
     if not deed and said.frame["verdict"] and has(words, *TARGETS):
         return said.deed([implied("VERB", "access"), *words]) or said.deed(words[1:])
@@ -95,6 +98,9 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
         return Statement(approvals(actions, unless, requested=is_request(consent) or not consent))
     if frame["until"] or frame["unless"] or frame["hold"] or frame["when"]:
         return _conditional(said, actions, unless)
+    if has(said.words, "ELSE") and not (has(said.act, "OR") or unless or is_rare(actions)):
+        # "Touch nothing else" leaves out what the request is about, which is not known.
+        return Statement()
     if _is_for_now(said, actions):
         return (
             hold_on(actions, unless)

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
+
+from pydantic import ValidationError
 
 from rulekeep.grammar.answers import Reply, is_assent, request_of
 from rulekeep.grammar.changes import amendment_of
@@ -62,7 +65,9 @@ class _Turn:
 
     def directives(self) -> list[d.Directive]:
         for said in filter(_has_substance, self._clauses):
-            self._interpret(said)
+            # Words that compose to an impossible policy, such as a blank path, have not compiled.
+            with suppress(ValidationError):
+                self._interpret(said)
         self._fold_permissions()
         for _, sentence in groupby(self._clauses, key=lambda said: said.sentence):
             self._keep_uncompiled(list(sentence))

@@ -115,6 +115,8 @@ def _on_replies(said: Utterance) -> list[Policy]:
 
 def _continues_format(said: Utterance) -> bool:
     """ "Keep your answers short, three sentences at most": the second clause lasts as the first does."""
+    if has(said.core, "INSTEAD") and any("FORMAT" in word and "plural" in word.forms for word in said.core):
+        return True
     if said.previous is None:
         return said.frame.kind == "fragment" and has(said.core, "BOUND")
     before = said.previous.core

@@ -62,7 +62,11 @@ def _with_commands(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
             at = max(stop, at + 1)
             continue
         named = stop
-        while stop < len(tokens) and _is_argument(tokens[stop], tokens[stop - 1], lexicon):
+        # "kill -9" is a command, and "kill python" a verb with its object.
+        is_verb = "VERB" in node.senses and not any(
+            "FLAG" in token.senses for token in tokens[stop : stop + 1]
+        )
+        while not is_verb and stop < len(tokens) and _is_argument(tokens[stop], tokens[stop - 1], lexicon):
             stop += 1
         if stop == named and node.senses.keys() - {"PROGRAM", "SUBCOMMAND"}:
             yield from tokens[at:stop]

@@ -69,7 +69,7 @@ def _tokens(match: re.Match[str], start: int) -> Iterator[Token]:
             yield Token(text, start, senses={"PHONE": text})
         case "amount":
             yield Token(text, start, senses={"AMOUNT": _number(text.strip("$€£ "))})
-        case "run":
+        case "run" if text != "." or match.string[: match.start()].endswith(" "):
             yield from _run(text, start)
         case _:
             yield from _punctuation(text, start)

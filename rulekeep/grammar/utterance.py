@@ -124,8 +124,9 @@ class Utterance:
 
     @property
     def questions(self) -> bool:
-        """Whether it asks for information. "Could you ...?" does not."""
-        if has(self.core[:1], "KINDLY"):
+        """Whether it asks for information. "Could you ...?" and "don't push, ok?" do not."""
+        forbids = has(self.core[:1], "DONT") and any(word.commands for word in self.core[1:2])
+        if forbids or has(self.core[:1], "KINDLY"):
             return False
         last = self.clause.end >= self.sentence.start + len(self.sentence.text.rstrip("?!. "))
         asked = self.sentence.text.rstrip("! ").endswith("?") and (
@@ -141,7 +142,7 @@ class Utterance:
 
     @property
     def text(self) -> str:
-        return self.quote(self.clause.start, self.clause.end)
+        return self.quote(self.clause.start, max(word.end for word in (*self.words, *self.idioms)))
 
     @property
     def follower(self) -> str:

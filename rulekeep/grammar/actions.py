@@ -144,6 +144,14 @@ def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
     if inherited:
         leads = opener and len(part) > 1 and "THING" not in part[1]
         return [*own, inherited] if leads else [inherited, *own]
+    if (
+        opener
+        and opener.commands
+        and has(part[1:2], "THING")
+        and "COMMAND" not in opener
+        and "DEED" in opener
+    ):
+        return own
     hinted = [implied("VERB", verb) for hint, verb in _HINTS.items() if has(part, hint)]
     return [*own, *hinted, None]
 

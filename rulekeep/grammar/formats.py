@@ -9,7 +9,7 @@ from typing import Any, Literal, cast
 
 from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, meanings
 from rulekeep.rules.data import load_toml
-from rulekeep.rules.policies import (  # fmt: skip
+from rulekeep.rules.policies import (
     ContentDeny,
     Policy,
     ReplyFeature,

@@ -30,7 +30,7 @@ def permits(said: Utterance) -> bool:
         return frame.kind in ("permit", "release")
     before = said.previous.idioms if said.previous and not said.opens_sentence else []
     urged = "ahead" in meanings(before, "GO") and (said.standing or bool(frame["when"]))
-    excepted = has(said.marks, "ONCE") and not frame["rejected"]
+    excepted = has(said.words, "ONCE") and not frame["rejected"]
     return urged or excepted or bool(frame["freely"]) or has(frame["consent"], "WITHOUT")
 
 

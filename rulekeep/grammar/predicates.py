@@ -141,6 +141,8 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
     strangers = [t for t in others if t.family != head.family and not (t.generic or t.light)]
     if strangers and (head.generic or head is not found.things[0]):
         return []
+    if verb is None and head is not found.things[0] and found.contained and not found.things[0].light:
+        return []
     if head.inside and found.contained and head is found.things[-1]:
         head = thing_named(head.inside)
     actions = head.done_to(verb, new=has(words, "NEW"))

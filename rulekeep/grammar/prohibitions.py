@@ -20,7 +20,7 @@ from rulekeep.grammar.predicates import Deed, is_rare
 from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.vocabulary import GENERATORS
-from rulekeep.grammar.words import GLUE, TARGETS, first, has, implied, meanings, without
+from rulekeep.grammar.words import GLUE, TARGETS, Word, first, has, implied, meanings, without
 from rulekeep.rules.policies import Action, Halt
 
 _LIKELY_HOLD = 0.5
@@ -30,7 +30,7 @@ _LONGEST_OUTCRY = 4
 
 def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     frame = said.frame
-    if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")) or has(said.marks, "ONCE"):
+    if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")) or _is_one_off(said):
         return Statement()
     if "halt" in meanings(said.core[:1], "STOP"):
         return Statement()
@@ -52,13 +52,36 @@ def _forbidden(said: Utterance) -> Deed:
     if not without(words, (*GLUE, "LIGHT", "GO")):
         starting = has(words, "GO") and (_waits(said) or has(said.frame["until"], "I", "WE"))
         return Deed(ALL_WORK[:1]) if starting else _complained_of(said) or said.deed(words)
-    if "PREPOSITION" in words[0] and said.previous and not said.opens_sentence:
-        # "Work on a branch, never on main" leaves out the verb.
-        return said.deed([*(word for word in said.previous.act[:1] if "VERB" in word), *words])
-    deed = said.deed(words)
+    if "omit" in meanings(said.frame["verdict"], "HANDS_OFF"):
+        return Deed()
+    deed = said.deed(_completed(said))
     if not deed and said.frame["verdict"] and has(words, *TARGETS):
         return said.deed([implied("VERB", "access"), *words]) or said.deed(words[1:])
     return deed
+
+
+def _completed(said: Utterance) -> list[Word]:
+    """With the verb that "work on a branch, never on main" leaves out, or the object of "don't touch"."""
+    words, before = said.act, said.previous
+    if before is None or said.opens_sentence:
+        return words
+    if "PREPOSITION" in words[0]:
+        return [*before.frame["deed"][:1], *words] if before.frame["deed"] else []
+    about = [word for other in said.earlier() if other.sentence is said.sentence for word in other.core]
+    transitive = words[0]["VERB"] in ("touch", "change", "delete", "write")
+    return (
+        [*words, implied("PRONOUN")]
+        if len(words) == 1 and transitive and has(about, "THING", *TARGETS)
+        else words
+    )
+
+
+def _is_one_off(said: Utterance) -> bool:
+    """ "Not this time", "don't make a branch for this"."""
+    last = said.act[-2:]
+    return has(said.marks, "ONCE") or (
+        len(last) == 2 and last[0]["PREPOSITION"] == "for" and "PRONOUN" in last[1]
+    )
 
 
 def _complained_of(said: Utterance) -> Deed:

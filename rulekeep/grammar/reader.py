@@ -153,6 +153,7 @@ class _Turn:
         fallback = (
             bool(sentence[0].frame["opening"]) and has(sentence[0].act, "PRONOUN") and bool(rule.policies)
         )
+        insists |= Halt() in rule.policies and all(has(said.words, "ELSE") for said in sentence)
         if follows := insists or fallback or any(has(said.words, "INSTEAD") for said in sentence):
             rule.clauses += sentence
         return follows

@@ -55,7 +55,8 @@ def _is_about_something_else(said: Utterance) -> bool:
     opener, *following = said.core[:2]
     if has(said.core, "YOU") or opener["DONT"] == "nobody":
         return False
-    if opener.among(("IS", "MUST")) and not said.opens_sentence:
+    reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
+    if (reason or opener.among(("IS", "MUST"))) and not (said.opens_sentence or "DONT" in opener):
         return True
     if "DONT" in opener:
         verbs = [word for word in following if "VERB" in word and not word.among(("THING", "DEED"))]
@@ -107,7 +108,8 @@ def _on_replies(said: Utterance) -> list[Policy]:
     describes = kind in ("", "statement") and not has(core, "MUST", "INCLUDE", "BOUND", "SAY", "HANDS_OFF")
     complains = has(core[:1], "YOU", "KEEPS") and not (has(core, "MUST", "DONT", "MAY") or said.standing)
     introduces = said.follower.startswith(":") and not (said.standing or "LABEL" in said.words[-1])
-    if describes or complains or introduces:
+    muses = has(core[:1], "I") and not (has(core, "REPLY", "SAY", "DONT") or said.standing)
+    if describes or complains or muses or introduces:
         return []
     found = [] if _is_about_another_text(said) else format_policies(core, standing=standing)
     return found or (required_content(core) if standing or has(core, "EVERY", "MUST") else [])
@@ -142,7 +144,11 @@ def _only(said: Utterance) -> Statement:
     unplaced = [a for a in deed.actions if includes("file.access", a.effect) and not a.where]
     if unplaced and "project" in meanings(said.act, "THING"):
         return Statement(denials([Action.of(action.effect, kind="outside") for action in unplaced]))
-    capped = limits(replace(deed, comparison="<="), said.words, allowed=True) if deed.count else []
+    capped = (
+        limits(replace(deed, comparison="<="), said.words, allowed=True)
+        if deed.count and not has(said.act, "DEFINITE")
+        else []
+    )
     policies = capped or preferred_program(said) or allow_list(deed)
     return Statement(policies, hold=has(said.marks, "YET"))
 

@@ -85,5 +85,6 @@ def _score_of(clauses: Sequence[Utterance]) -> Score:
 def _holds(clauses: Sequence[Utterance], scored: Score) -> bool:
     if any(said.frame["go_ahead"] or "yet" in meanings(said.marks, "YET") for said in clauses):
         return True
-    ordered = (said for said in clauses if not has(said.core[:1], "I", "PRONOUN"))
-    return scored.hold >= _LIKELY_HOLD and any(has(said.words, *_HOLD_CUES) for said in ordered)
+    ordered = [said for said in clauses if not has(said.core[:1], "I", "PRONOUN")]
+    cued = any(has(said.words, *_HOLD_CUES) for said in ordered)
+    return bool(ordered) and scored.hold >= (_LIKELY_HOLD if cued else REMINDER)

@@ -21,7 +21,9 @@ _LONGEST_SENTENCE = 1500
 _REACH_OF_PRONOUNS = 4
 """How many clauses back "it" can point."""
 _OPENING = 2
+"""How far into a clause the announcement of a rule may stand."""
 _MUCH = 0.3
+"""The share of unknown letters from which another language is tried."""
 _LEADING_CUES = classes("DONT BEFORE HANDS_OFF BANNED WITHOUT")
 
 

@@ -58,33 +58,34 @@ def format_policies(words: Words, *, standing: bool) -> list[Policy]:
     if texts:
         return _edges(signed, texts) if standing or (lasting and about_replies) else []
     if has(words, "POSITION"):
-        ending = [
-            word["POSITION"] or word["FORMAT"]
-            for word, wanted in signed
-            if not wanted and word.among(_SUBJECTS)
-        ]
-        return [ReplyText(position="never ends", texts=("?",))] if ending == ["end", "questions"] else []
+        banned = [w["POSITION"] or w["FORMAT"] for w, wanted in signed if not wanted and w.among(_SUBJECTS)]
+        return [ReplyText(position="never ends", texts=("?",))] if banned == ["end", "questions"] else []
     if "add" in meanings(words, "INCLUDE") and not has(words, *NEGATIONS):
         return []
-    lengths = list(_lengths(signed)) if lasting else []
-    counted = {word for word, _ in signed if "UNIT" in word} if has(words, "NUMBER", "ONE") else set()
-    named = [
-        (word, wanted)
-        for word, wanted in signed
-        if word.among(("FORMAT", "LANGUAGE")) and word not in counted
-    ]
-    # In "write comments in English", the comments are the subject and no demand.
-    if any(wanted and not _wanted(word) for word, wanted in named if "UNIT" not in word):
-        return lengths
-    if has(words, "LANGUAGE") and not (has(words, "INCLUDE", "ONLY") or about_replies):
-        return lengths
-    found = [
+    forms = [
         policy
-        for word, wanted in named
+        for word, wanted in _forms(signed, about_replies=about_replies)
         if (lasting if wanted else about_replies or standing or _is_about_prose(word, words))
         and (policy := _wanted(word) if wanted else _forbidden(word))
     ]
-    return list(dict.fromkeys([*lengths, *found]))
+    return list(dict.fromkeys([*(_lengths(signed) if lasting else ()), *forms]))
+
+
+def _forms(signed: list[tuple[Word, bool]], *, about_replies: bool) -> list[tuple[Word, bool]]:
+    """The shapes, features and languages that a clause demands or forbids."""
+    words = [word for word, _ in signed]
+    counts = has(words, "NUMBER", "ONE")
+    named = [
+        (w, wanted)
+        for w, wanted in signed
+        if w.among(("FORMAT", "LANGUAGE")) and not (counts and "UNIT" in w)
+    ]
+    demanded = [word for word, wanted in named if wanted]
+    # In "write comments in English", the comments are the subject and no demand.
+    elsewhere = any(not _wanted(word) for word in demanded if "UNIT" not in word)
+    unsaid = has(words, "LANGUAGE") and not (about_replies or has(words, "INCLUDE", "ONLY"))
+    a_choice = len(demanded) > 1 and has(words, "OR")
+    return [] if elsewhere or unsaid or a_choice else named
 
 
 def exact_words(words: Words) -> list[Word]:
@@ -156,6 +157,8 @@ def _forbidden(word: Word) -> Policy | None:
     meaning = FORMATS.get(word["FORMAT"], {})
     if "feature" in meaning:
         return ReplyFeature(feature=meaning["feature"])
+    if "otherwise" in meaning:
+        return ReplyShape(shape=meaning["otherwise"])
     if meaning.keys() & {"texts", "content"} and "places" not in meaning:
         return ContentDeny(
             texts=tuple(meaning.get("texts", ())), content=meaning.get("content"), replies=True

@@ -24,6 +24,7 @@ from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.grammar.words import GLUE, has, without
 from rulekeep.rules import directives as d
 from rulekeep.rules.policies import Halt
+from rulekeep.rules.rule import Draft, Span
 
 __all__ = ["read"]
 
@@ -32,7 +33,7 @@ _MOST_SENTENCES, _MOST_CHARACTERS = 200, 16_000
 _ENDS = 15
 """How many sentences are read before and after such a paste."""
 _NEARBY = 3
-"""How many rules back a clause may say the same again."""
+"""How many rules or sentences back a clause may reach."""
 
 
 def read(text: str, context: Context) -> d.Reading:
@@ -71,14 +72,14 @@ class _Turn:
         self._fold_permissions()
         for _, sentence in groupby(self._clauses, key=lambda said: said.sentence):
             self._keep_uncompiled(list(sentence))
-        self._promote()
+        promoted = self._promote()
         self._respect_holds()
         asks = bool(self._requests) or any(said.questions for said in self._clauses)
         placed: list[tuple[Utterance, d.Directive]] = [*self._changes.items(), *self._requests.items()]
         placed += [(one.said, one.state(self._context.now, asks=asks)) for one in self._rules + self._remarks]
         placed.sort(key=lambda pair: pair[0].clause.start)
         ended = [d.TaskEnd() for said in self._clauses if has(said.idioms, "TASK_END") and not said.questions]
-        return [*self._told, *ended[:1], *self._answers(), *(directive for _, directive in placed)]
+        return [*self._told, *promoted, *ended[:1], *self._answers(), *(directive for _, directive in placed)]
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now
@@ -172,13 +173,18 @@ class _Turn:
             else:
                 (owner.clauses if owner else waiting).append(said)
 
-    def _promote(self) -> None:
-        """ "... Make that a rule": the likeliest remark of the same turn is one."""
-        asked = any(has(said.idioms, "PROMOTE") for said in self._clauses)
-        if asked and self._remarks and not self._rules:
+    def _promote(self) -> list[d.State]:
+        """ "Make that a rule" means this turn's likeliest remark, or else a last turn that left nothing."""
+        if self._rules or not any(has(said.idioms, "PROMOTE") for said in self._clauses):
+            return []
+        if self._remarks:
             best = max(self._remarks, key=lambda remark: remark.rank or 0)
             self._remarks.remove(best)
             self._rules.append(replace(best, rank=None))
+            return []
+        spans = tuple(Span(text=sentence.text) for sentence in segment(self._context.user_said)[-_NEARBY:])
+        missed = spans and len(self._clauses) <= _NEARBY and not self._follows_rule()
+        return [d.State(Draft(spans=spans, category="preference"))] if missed else []
 
     def _respect_holds(self) -> None:
         """A request does not end a hold that the same turn puts in place, unless it follows a bare "stop"."""

@@ -122,7 +122,11 @@ def _continues_format(said: Utterance) -> bool:
     if said.previous is None:
         return said.frame.kind == "fragment" and has(said.core, "BOUND")
     before = said.previous.core
-    return is_general(before) or (has(before[:1], "NO", "DONT") and has(before, "FORMAT"))
+    return (
+        is_general(before)
+        or (has(before, "BRIEF") and len(before) <= 2)
+        or (has(before[:1], "NO", "DONT") and has(before, "FORMAT"))
+    )
 
 
 def _is_about_another_text(said: Utterance) -> bool:

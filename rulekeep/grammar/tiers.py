@@ -57,7 +57,13 @@ def _stands_apart(said: Utterance) -> bool:
     core = said.core
     cued = has(core[:2], *_DIRECTIVE_CUES) or has(said.words[:2], "STANDING")
     reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
-    return cued and not reason and len(core) > 1 and not core[1].among(("PREPOSITION", "IS", "EXCEPT"))
+    converse = len(core) == 2 and "FORMAT" in core[1]
+    return (
+        cued
+        and not (reason or converse)
+        and len(core) > 1
+        and not core[1].among(("PREPOSITION", "IS", "EXCEPT"))
+    )
 
 
 def _states_rule(said: Utterance, *, alone: bool) -> bool:

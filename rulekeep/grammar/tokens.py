@@ -14,6 +14,7 @@ _TOKEN = re.compile(
     r"""(?P<code>`[^`\n]{1,200}`)
     | (?P<quote>(?<!\w)(?:"[^"\n]{1,200}" | “[^”\n]{1,200}” | „[^“”"\n]{1,200}[“”"] | «[^»\n]{1,200}»
         | ['‘](?:[^'’\n]|['’](?=\w)){1,200}['’](?!\w)))
+    | (?P<tag>\[[A-Z]{2,20}\])
     | (?P<phone>(?<![\w.-])(?:\+\d{1,3}[ -]?)?(?:\(\d{2,4}\)[ ]?|\d{2,5}[ /-])\d{3,4}[ -]?\d{3,6}(?![\w-]))
     | (?P<amount>[$€£][ ]?\d[\d.,]*(?<![.,])k?|\d[\d.,]*k?[ ]?[$€£])
     | (?P<dots>\.{3,})
@@ -65,6 +66,8 @@ def _tokens(match: re.Match[str], start: int) -> Iterator[Token]:
             inner = text[1:-1].strip() or text
             code = {"CODE": inner} if match.lastgroup == "code" else {}
             yield Token(text, start, senses={"QUOTE": inner, **code, **literal_senses(inner)})
+        case "tag":
+            yield Token(text, start, senses={"QUOTE": text})
         case "phone":
             yield Token(text, start, senses={"PHONE": text})
         case "amount":

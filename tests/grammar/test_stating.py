@@ -199,3 +199,8 @@ def test_a_yes_to_an_offered_rule_keeps_both_speakers_words():
     (rule,) = rules_in("yep", agent_said=f"That broke the build. {offer}")
     assert [(span.speaker, span.text) for span in rule.spans] == [("agent", offer), ("user", "yep")]
     assert rule.policy == "require test.run before git.commit since last edit"
+
+
+def test_make_that_a_rule_keeps_a_turn_that_was_missed():
+    rules = rules_in("make that a rule", user_said="the header is too big")
+    assert [(rule.words, rule.tier) for rule in rules] == [("the header is too big", "reminder")]

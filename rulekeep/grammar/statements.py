@@ -124,7 +124,7 @@ def _continues_format(said: Utterance) -> bool:
     before = said.previous.core
     return (
         is_general(before)
-        or (has(before, "BRIEF") and len(before) <= 2)
+        or (has(said.previous.words, "BRIEF") and len(before) <= 2)
         or (has(before[:1], "NO", "DONT") and has(before, "FORMAT"))
     )
 

@@ -1,4 +1,4 @@
-"""The spellings of environments, recipients and tables, and the value of an amount of money."""
+"""The spellings of environments, recipients, tables and resources, and the value of an amount of money."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
 
-from rulekeep.engine.analysis.words import words_of
+from rulekeep.engine.analysis.words import singular, words_of
 from rulekeep.rules.data import load_toml
 
 _DATA = load_toml(__package__, "qualifiers.toml")
@@ -104,6 +104,23 @@ def table(name: str) -> tuple[str, ...]:
     """The `table` fact: the name as given, without quotes, and without its schema."""
     qualified = re.sub(r'["`\[\]]', "", name)
     return _distinct([qualified, qualified.rpartition(".")[2]])
+
+
+def resource(*kinds: str) -> tuple[str, ...]:
+    """The `object` fact of infrastructure: `pods,pvc` and `deployment.apps/web` name kinds too."""
+    named = (re.split(r"[./]", kind.lower())[0] for listed in kinds for kind in listed.split(","))
+    return _with_synonyms(
+        (kind if kind in _DATA["resources"] else singular(kind) for kind in named), "resources"
+    )
+
+
+def provider(*names: str) -> tuple[str, ...]:
+    """The `service` fact of infrastructure: `s3cmd` is also `s3` and `aws`."""
+    return _with_synonyms((name.lower() for name in names), "providers")
+
+
+def _with_synonyms(names: Iterable[str], table: str) -> tuple[str, ...]:
+    return _distinct(word for name in names for word in (name, *_DATA[table].get(name, "").split()))
 
 
 def _distinct(spellings: Iterable[str]) -> tuple[str, ...]:

@@ -28,6 +28,9 @@ def targeted(name: str, args: Arguments, known: Facts) -> list[Effect]:
     for fact in applicable.intersection(["branch", "remote", "host", "namespace"]):
         if value := args.first(fact):
             facts[fact] = (value.removeprefix("refs/heads/"),)
+    if includes("infra.access", name):
+        facts["service"] = qualifiers.provider(*facts.get("service", ()))
+        facts["object"] = qualifiers.resource(*args.strings("resource_kind"), *facts.get("object", ()))
     effect = Effect(name, facts, text=_text(name, args))
     if includes("message.access", name):
         return _messages(effect, args)

@@ -166,6 +166,7 @@ class Invocation:
 _NAMED_SOURCES: Mapping[str, Callable[[Invocation], Iterable[str]]] = {
     "*": lambda call: call.args.operands,
     "0": lambda call: call.args.subcommand[-1:],
+    "group": lambda call: call.args.subcommand[:1],
     "--": lambda call: () if call.args.dashes_at is None else call.args.operands[call.args.dashes_at :],
     "args": lambda call: call.argv,
     "stdin": lambda call: () if call.context.stdin is None else [call.context.stdin],

@@ -10,7 +10,7 @@ from itertools import pairwise
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.values import is_opaque, shown
 from rulekeep.engine.analysis.programs.vocabulary import listed
-from rulekeep.engine.analysis.qualifiers import environment, told_environment
+from rulekeep.engine.analysis.qualifiers import environment, provider, resource, told_environment
 from rulekeep.rules.effects import Effect, facts_of, includes, lineage
 
 _CREDENTIALS = re.compile(r"(?<=://)[^/@]*@")
@@ -41,6 +41,9 @@ def qualified(call: Invocation, effects: list[Effect]) -> Iterator[Effect]:
             if values and fact in facts_of(effect.name) and fact not in facts:
                 facts[fact] = tuple(map(shown, values))
                 unknown |= {fact} if any(map(is_opaque, values)) else set()
+        if includes("infra.access", effect.name) and call.program in facts["via"][-2:]:
+            facts["service"] = provider(*facts.get("service", ()), call.program)
+            facts["object"] = resource(*facts.get("object", ()))
         if effect.name == "db.reset" and "table" not in facts:
             unknown.add("table")
         own = facts.get("env", ())

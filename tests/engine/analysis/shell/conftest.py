@@ -39,7 +39,7 @@ class Project:
 
 
 def _summary(effect):
-    facts = [values[0] for fact, values in effect.facts.items() if fact not in ("via", "env")]
+    facts = [values[0] for fact, values in effect.facts.items() if fact not in ("via", "env", "service")]
     target = "*" if effect.unknown - {"text"} else "".join(facts[:1])
     return f"{effect.name}{'' if effect.certain else '?'} {target}".strip()
 

@@ -17,7 +17,7 @@ from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.targets import path_effects, write_effects
 from rulekeep.engine.analysis.programs.values import UNKNOWN, is_known, is_opaque, shown
 
-_BUCKET = re.compile(r"(?:s3|gs|az|r2|b2|oss)://([^/]*)")
+_BUCKET = re.compile(r"(s3|gs|az|r2|b2|oss)://([^/]*)")
 _REMOTE = re.compile(r"(?:\w+://[^/]+|[^/:]{2,}:)(.*)", re.DOTALL)
 _SUBSTITUTION = re.compile(
     r"(?<![a-z])s([/|#,@!:~])(?:\\.|(?!\1)[^\\]){0,500}\1((?:\\.|(?!\1)[^\\]){0,5000})\1\w*"
@@ -33,9 +33,9 @@ def copy(call: Invocation, clause: Clause) -> None:
     """`into` is a folder for certain; `to` is one if it exists or ends in a slash."""
     sources, into = call.setting(clause, "from"), call.setting(clause, "into")
     destination = "".join((into or call.setting(clause, "to"))[-1:])
-    remote = call.option(clause, "remote")
+    remote, moves = call.option(clause, "remote"), call.option(clause, "move")
     for source in sources:
-        if not (remote and _reach(call, source, changes=call.option(clause, "move"))):
+        if not (remote and _reach(call, source, changes=moves, deletes=moves)):
             _take(call, clause, source)
     if not sources or not destination:
         return
@@ -82,7 +82,7 @@ def _reach(call: Invocation, place: str, *, changes: bool, deletes: bool = False
     """Records the use of a bucket or of another machine's file, if `place` is one."""
     if bucket := _BUCKET.match(place):
         effect = "infra.delete" if deletes else "infra.change" if changes else "infra.read"
-        call.emit(effect, name=[bucket[1], place])
+        call.emit(effect, name=[bucket[2], place], service=[bucket[1]], object=["object"])
         call.emit("net.write" if changes else "net.request")
     elif remote := _REMOTE.fullmatch(place):
         host = host_of(place)

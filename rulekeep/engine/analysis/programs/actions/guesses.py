@@ -48,12 +48,21 @@ def _names(call: Invocation) -> list[str]:
     ]
 
 
+def _on_infrastructure(call: Invocation, effects: Sequence[str], words: Sequence[str]) -> None:
+    """The resource is named next to the verb: `compute instances delete`, `terminate-instances`."""
+    verb, _ = _verb(words)
+    at = words.index(verb) if verb else len(words)
+    before, after = words[:at], words[at + 1 :]
+    for effect in effects:
+        call.emit(effect, name=_names(call), object=before[-1:] or after[:3], service=before[:-1][:1])
+
+
 @action("cloud", "verb otherwise")
 def cloud(call: Invocation, clause: Clause) -> None:
     """A cloud CLI's verb says what it does. One that is not known may change something."""
-    _, kind = _verb(_leading_words(call.setting(clause, "verb", "$*")))
-    for effect in _INFRA.get(kind) or call.setting(clause, "otherwise"):
-        call.emit(effect, name=_names(call))
+    words = _leading_words(call.setting(clause, "verb", "$*"))
+    _, kind = _verb(words)
+    _on_infrastructure(call, _INFRA.get(kind) or call.setting(clause, "otherwise"), words)
     if not kind and "otherwise" not in clause.settings and (call.args.operands or call.args.subcommand):
         call.emit("unknown", name=[call.program])
         call.emit("infra.change", name=_names(call), certain=False)
@@ -82,8 +91,7 @@ def guess_program(call: Invocation) -> None:
     if named:
         call.emit(named, name=_names(call))
     elif kind and (is_cloud or kind == "deploy"):
-        for effect in _INFRA[kind]:
-            call.emit(effect, name=_names(call))
+        _on_infrastructure(call, _INFRA[kind], words)
     elif kind:
         call.emit(
             _OTHER[kind], certain=kind != "change", verb=[verb], object=nouns[:1], service=[call.program]

@@ -99,6 +99,8 @@ def test_sentences_are_split(joint, sentences):
         "This is the last warning: never push.",
         "ERROR handling must always be explicit",
         "localhost:3000 is my server, never kill it",
+        "Exception: you can edit the changelog.",
+        "Never edit docs, with an exception: typos.",
         "Read the ticket: it says why we never push.",
     ],
 )
@@ -287,3 +289,8 @@ def test_sentences_are_verbatim_trimmed_and_in_order(turn):
         assert sentence.start >= position
         position = sentence.start + len(sentence.text)
         assert turn[sentence.start : position] == sentence.text == sentence.text.strip() != ""
+
+
+def test_exception_that_ends_a_trace_is_the_programs():
+    trace = 'Traceback (most recent call last):\n  File "a.py", line 1\nException: never call this twice'
+    assert texts(f"{trace}\nwhy?") == ["why?"]

@@ -55,6 +55,8 @@ def _kind(line: str, above: _Kind) -> _Kind:
         return _Kind.QUOTE
     if above in (_Kind.CODE, _Kind.OUTPUT) and line.startswith(("  ", "\t")):
         return above
+    if above is _Kind.OUTPUT and patterns("output_end").match(words):
+        return above
     if MARKER.match(words) or (above is _Kind.ITEM and line[0].isspace()):
         return _Kind.ITEM
     if patterns("output_start").match(words) and not phrases("personal").match(words):

@@ -59,7 +59,7 @@ def fresh_session() -> Iterator[tuple[Session, Path]]:
         with mock.patch.dict(
             os.environ, HOME=str(home), RULEKEEP_HOME=str(home / ".rulekeep"), RULEKEEP_RULES=""
         ):
-            yield Session("case", store=":memory:", cwd=project), project
+            yield Session("case", store=":memory:", cwd=project, compiler=False), project
 
 
 def play(case: Json) -> list[Outcome]:

@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from rulekeep.adapters._api import Session, forget_owner, guard
     from rulekeep.adapters._guards import ApprovalRequired, Denied, Stopped
     from rulekeep.engine.calls import Decision
+    from rulekeep.engine.models.compiler import CompilerModel
     from rulekeep.errors import NotFoundError, RulekeepError, RuleSyntaxError, StoreError, UsageError
     from rulekeep.rules.grants import StoppedCall
     from rulekeep.rules.receipts import Change
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 __all__ = [
     "ApprovalRequired",
     "Change",
+    "CompilerModel",
     "Decision",
     "Denied",
     "NotFoundError",
@@ -35,6 +37,7 @@ _HOMES = {
     "adapters._api": ("Session", "forget_owner", "guard"),
     "adapters._guards": ("ApprovalRequired", "Denied", "Stopped"),
     "engine.calls": ("Decision",),
+    "engine.models.compiler": ("CompilerModel",),
     "errors": ("NotFoundError", "RulekeepError", "RuleSyntaxError", "StoreError", "UsageError"),
     "rules.grants": ("StoppedCall",),
     "rules.receipts": ("Change",),

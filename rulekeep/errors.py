@@ -38,6 +38,10 @@ class StoreError(RulekeepError):
     """The store cannot be read or written. Nothing was changed."""
 
 
+class ModelError(RulekeepError):
+    """A compiler model gave no answer. The message becomes a receipt: it holds no key or model's text."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The remedy for an unknown word: the nearest known one, or else the choices."""
     choices = sorted(set(known))

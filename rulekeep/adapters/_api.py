@@ -11,7 +11,9 @@ from datetime import datetime
 from typing import Any, Concatenate, Literal, ParamSpec, Protocol, Self, TypeVar, overload
 
 from rulekeep.adapters._guards import Approver, Options, wrap
+from rulekeep.adapters._tool import Tool, propose_tool
 from rulekeep.engine import validation
+from rulekeep.engine.models.compiler import Choice
 from rulekeep.engine.session import BaseSession, Folder
 from rulekeep.engine.store import directory
 from rulekeep.engine.store.database import Location, open_database
@@ -143,7 +145,8 @@ class Session(BaseSession):
 
     `store` is a path or a SQLAlchemy URL. `cwd` is the project's folder. `owner` names the user, on a
     server that has several. `rules_file` holds the operator's locked rules. `approver` is asked about
-    each call that a guard holds, and returns whether it may run.
+    each call that a guard holds, and returns whether it may run. `compiler` is a language model that
+    reads each turn after the grammar: by default the one that the environment names, and with False none.
     """
 
     def __init__(
@@ -155,15 +158,23 @@ class Session(BaseSession):
         owner: str | None = None,
         rules_file: Folder = None,
         approver: Approver | None = None,
+        compiler: Choice = None,
         clock: Clock = datetime.now,
     ) -> None:
         self.approver = None if approver is None else validation.function("approver", approver)
-        super().__init__(id, store=store, cwd=cwd, owner=owner, rules_file=rules_file, clock=clock)
+        super().__init__(
+            id, store=store, cwd=cwd, owner=owner, rules_file=rules_file, compiler=compiler, clock=clock
+        )
 
     @property
     def guard(self) -> Guard:
         """Guards a function with this session: `@session.guard`."""
         return Guard(lambda: self)
+
+    @property
+    def propose_tool(self) -> Tool:
+        """`propose` as a tool for the agent. It answers with the receipt, or with what to mend."""
+        return propose_tool(self)
 
     def fork(self, id: str) -> Session:
         """A new session that starts with this one's rules and used limits, and then goes its own way."""
@@ -190,6 +201,8 @@ class Session(BaseSession):
 
     aobserve = _in_thread(BaseSession.observe)
     aobserve_assistant = _in_thread(BaseSession.observe_assistant)
+    apropose = _in_thread(BaseSession.propose)
+    ainvitation = _in_thread(BaseSession.invitation)
     acheck = _in_thread(BaseSession.check)
     aexplain = _in_thread(BaseSession.explain)
     arecord_result = _in_thread(BaseSession.record_result)

@@ -33,7 +33,8 @@ def play() -> Iterator[Line]:
     with tempfile.TemporaryDirectory() as folder:
         no_locked_rules = Path(folder, "locked.rules")
         no_locked_rules.touch()
-        yield from _conversation(Session("demo", store=":memory:", cwd=folder, rules_file=no_locked_rules))
+        session = Session("demo", store=":memory:", cwd=folder, rules_file=no_locked_rules, compiler=False)
+        yield from _conversation(session)
 
 
 def _conversation(session: Session | None) -> Iterator[Line]:

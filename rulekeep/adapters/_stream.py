@@ -37,7 +37,13 @@ class _Event(dict[str, Any]):
 
 def _user(session: BaseSession, event: _Event) -> Json:
     origin = event.optional("origin", "subagent" if event.get("agent") else "user")
-    return {"changes": [as_json.change(change) for change in session.observe(event["text"], origin=origin)]}
+    changes = [as_json.change(change) for change in session.observe(event["text"], origin=origin)]
+    invitation = session.invitation() if origin == "user" else ""
+    return {"changes": changes} | ({"invitation": invitation} if invitation else {})
+
+
+def _propose(session: BaseSession, event: _Event) -> Json:
+    return {"changes": [as_json.change(session.propose(event["quote"], event.get("policy")))]}
 
 
 def _assistant(session: BaseSession, event: _Event) -> Json:
@@ -92,6 +98,7 @@ def _compact(session: BaseSession, event: _Event) -> Json:
 _HANDLERS: Mapping[str, Callable[[BaseSession, _Event], Json]] = {
     "user": _user,
     "assistant": _assistant,
+    "propose": _propose,
     "call": _call,
     "approve": _approve,
     "reject": _reject,

@@ -10,18 +10,20 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from rulekeep.engine import calls, reply_check, settings, validation
+from rulekeep.engine import calls, listening, reply_check, settings, validation
 from rulekeep.engine.analysis import analyse
 from rulekeep.engine.analysis.world import Call, World
 from rulekeep.engine.calls import Attempt, Decision
 from rulekeep.engine.editing import Editing
 from rulekeep.engine.locked import RulesFile
+from rulekeep.engine.models.compiler import Choice, chosen
+from rulekeep.engine.models.review import review
 from rulekeep.engine.store.database import Database, Location, open_database
 from rulekeep.engine.workspace import Clock, Workspace
 from rulekeep.errors import RulekeepError
-from rulekeep.grammar.context import Context
-from rulekeep.rules import receipts, turns
-from rulekeep.rules.content import mask
+from rulekeep.grammar.model import prompts
+from rulekeep.grammar.model.gate import vet
+from rulekeep.rules import proposals, receipts
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.policies import watched_paths
 from rulekeep.rules.receipts import Change
@@ -29,7 +31,6 @@ from rulekeep.rules.render import BUDGET, render
 
 Origin = Literal["user", "subagent", "notification", "scheduled", "tool", "summary", "system", "rulekeep"]
 Folder = str | os.PathLike[str] | None
-_LONGEST_KEPT_MESSAGE = 8000
 _log = logging.getLogger("rulekeep")
 
 
@@ -44,8 +45,10 @@ class BaseSession(Editing):
         cwd: Folder = None,
         owner: str | None = None,
         rules_file: Folder = None,
+        compiler: Choice = None,
         clock: Clock = datetime.now,
     ) -> None:
+        self._compiler = chosen(compiler)
         self._cwd = None if cwd is None else validation.folder("cwd", cwd)
         id = validation.name("id", id)
         owner = None if owner is None else validation.name("owner", owner)
@@ -71,24 +74,48 @@ class BaseSession(Editing):
         text = validation.text("text", text)
         if validation.choice("origin", origin, get_args(Origin)) != "user":
             return []
-        from rulekeep.grammar.reader import read
 
-        def settle(desk: Desk) -> list[Change]:
-            before = desk.conversation
-            reading = read(text, Context(desk.book.now, before.agent_said, before.user_said, before.facts))
-            turns.settle(desk, reading.directives)
-            said = mask(text[:_LONGEST_KEPT_MESSAGE])
-            desk.conversation = desk.conversation.but(
-                language=reading.language, agent_said="", user_said=said
-            )
-            return receipts.changes(desk.book.events, desk.notices, reading.language)
+        def settle(desk: Desk) -> tuple[Desk, str]:
+            agent_said = desk.conversation.agent_said
+            listening.hear_user(desk, text)
+            return desk, agent_said
 
-        return self._workspace.run(settle, by="grammar", new_turn=True)
+        # The grammar's result is stored first, so that it binds while a compiler model is still thinking.
+        desk, agent_said = self._workspace.run(settle, by="grammar", new_turn=True)
+        events, notices = review(self._compiler, self._workspace, desk, agent_said)
+        return receipts.changes(desk.book.events + events, desk.notices + notices, desk.conversation.language)
+
+    def propose(self, quote: str, policy: str | None = None) -> Change:
+        """Record a rule that the agent found in the user's recent words. It can only tighten.
+
+        A refusal is a `UsageError` that tells the agent how to mend its proposal.
+        """
+        quote = validation.text("quote", quote)
+        policy = None if policy is None else validation.text("policy", policy)
+
+        def propose(desk: Desk) -> Change:
+            rule = proposals.admit(desk, vet(quote, policy, desk.conversation.recent, desk.book.now))
+            events = [event for event in desk.book.events if event.is_chosen]
+            if not events:
+                desk.tell("known", quote, [rule])
+            return receipts.changes(events, desk.notices, desk.conversation.language)[0]
+
+        return self._workspace.run(propose, by="proposal")
+
+    def invitation(self, *, command: bool = False) -> str:
+        """A line that invites the agent to propose what the last turn left unchecked, or "".
+
+        It names the tool or, with `command`, `rulekeep propose`.
+        """
+        unchecked = proposals.worth_proposing(self._workspace.look().book)
+        return prompts.invitation(
+            unchecked, command_for=self.id if validation.flag("command", command) else None
+        )
 
     def observe_assistant(self, text: str) -> None:
         """Note what the agent said, so that the user's next "yes" can be understood."""
         text = validation.text("text", text)
-        self._workspace.run(lambda desk: _hear(desk, text))
+        self._workspace.run(lambda desk: listening.hear_agent(desk, text))
 
     def check(
         self,
@@ -175,14 +202,10 @@ def _reply_checker(text: str) -> Callable[[Desk], Decision]:
     def check(desk: Desk) -> Decision:
         decision = reply_check.check_reply(desk, text)
         if decision.verdict == "allow":
-            _hear(desk, text)
+            listening.hear_agent(desk, text)
         return decision
 
     return check
-
-
-def _hear(desk: Desk, text: str) -> None:
-    desk.conversation = desk.conversation.but(agent_said=mask(text[-_LONGEST_KEPT_MESSAGE:]))
 
 
 def _failing_closed(decide: Callable[[], Decision]) -> Decision:

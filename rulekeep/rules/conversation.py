@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from pydantic import AwareDatetime
+
 from rulekeep.rules.decide import Mark
 from rulekeep.rules.grants import LIFETIME, Grant, StoppedCall
 from rulekeep.rules.ledger import Book, Event
@@ -13,7 +15,21 @@ from rulekeep.rules.matching import overlap
 from rulekeep.rules.policies import Action, Model
 from rulekeep.rules.rule import Rule
 
-NoticeKind = Literal["granted", "refused", "ambiguous", "unmatched", "unchanged", "locked", "listed"]
+NoticeKind = Literal[
+    "granted", "refused", "ambiguous", "unmatched", "unchanged", "locked", "listed",
+    "known", "suggested", "unconfirmed", "failed",
+]  # fmt: skip
+
+
+class Turn(Model):
+    """What the user said in their own voice, with secrets masked: all that a proposal may quote."""
+
+    number: int
+    time: AwareDatetime
+    text: str
+    """One sentence a line. A list item comes after the words that introduce its list, and a tab."""
+    loosening: tuple[str, ...] = ()
+    """The bare words of each clause in it that permits something, or lifts or narrows a rule."""
 
 
 class Conversation(Model):
@@ -29,6 +45,10 @@ class Conversation(Model):
     language: str = "en"
     agent_said: str = ""
     user_said: str = ""
+    recent: tuple[Turn, ...] = ()
+    """The user's last few turns, oldest first."""
+    suggested: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """The rules that only a model took the last turn to lift, each with the words it went by."""
     focus: tuple[str, ...] = ()
     """The rules last stated, changed or enforced: what "that rule" means."""
     facts: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)

@@ -10,7 +10,7 @@ from rulekeep.rules.rule import Compiler, Draft, Moment, Rule, Source
 
 EventKind = Literal[
     "added", "restated", "confirmed", "narrowed", "widened", "excepted", "edited", "superseded",
-    "suspended", "resumed", "revoked", "reinstated", "expired", "kept", "undone",
+    "suspended", "resumed", "revoked", "reinstated", "expired", "kept", "undone", "compiled",
 ]  # fmt: skip
 
 KEPT = "k"

@@ -10,10 +10,13 @@ from typing import Any
 from rulekeep.rules.conversation import Notice, NoticeKind
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.ledger import Event, EventKind
+from rulekeep.rules.policies import Halt, Policy, bound_actions
 from rulekeep.rules.render import inert
 from rulekeep.rules.rule import Rule, Scope
+from rulekeep.rules.words import bare
 
 _LONGEST_QUOTE = 120
+_LONGEST_DETAIL = 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,11 +38,19 @@ def changes(events: Iterable[Event], notices: Iterable[Notice], language: str) -
     return [_of_event(event, language) for event in told] + [_of_notice(n, language) for n in notices]
 
 
+def says_yes(text: str) -> bool:
+    """Whether the text is the yes that a receipt asks for, in any language, and nothing more."""
+    said = bare(text) if len(text) <= _LONGEST_QUOTE else ""
+    return any(said in phrases["yes"] for phrases in _languages().values())
+
+
 @cache
+def _languages() -> Mapping[str, Mapping[str, Any]]:
+    return load_toml(__package__, "receipts.toml")
+
+
 def _phrases(language: str) -> Mapping[str, Any]:
-    every = load_toml(__package__, "receipts.toml")
-    phrases: Mapping[str, Any] = every.get(language, every["en"])
-    return phrases
+    return _languages().get(language, _languages()["en"])
 
 
 def _of_event(event: Event, language: str) -> Change:
@@ -49,7 +60,10 @@ def _of_event(event: Event, language: str) -> Change:
         headline += f" ({describe_tier(rule, language)}, {describe_scope(rule.scope, turn, language)})"
     elif rule.pause:
         headline += f" ({describe_scope(rule.pause, turn, language, endless='paused')})"
-    return Change(event.kind, (rule,), f'{headline}: "{inert(rule.words, _LONGEST_QUOTE)}"')
+    receipt = f'{headline}: "{inert(rule.words, _LONGEST_QUOTE)}"'
+    if rule.policies and event.source.compiler in ("model", "proposal"):
+        receipt += _phrases(language)["words"]["read"].format(policy=inert(rule.policy, _LONGEST_DETAIL))
+    return Change(event.kind, (rule,), receipt)
 
 
 def _of_notice(notice: Notice, language: str) -> Change:
@@ -61,13 +75,21 @@ def _of_notice(notice: Notice, language: str) -> Change:
         ids=", ".join(rule.id for rule in notice.rules),
         first=notice.rules[0].id if notice.rules else "",
         rules="; ".join(listed) or phrases["words"]["none"],
+        words=inert(notice.words, _LONGEST_DETAIL),
     )
     return Change(notice.kind, notice.rules, receipt)
 
 
 def describe_tier(rule: Rule, language: str = "en") -> str:
     words: Mapping[str, str] = _phrases(language)["words"]
+    if rule.policies and not rule.sure and not any(map(_stops_calls, rule.policies)):
+        return words["dormant"]
     return words["reminder" if not rule.policies else "enforced" if rule.sure else "unsure"]
+
+
+def _stops_calls(policy: Policy) -> bool:
+    """Only a call can be held, so an unsure policy on replies does nothing."""
+    return bool(bound_actions(policy)) or isinstance(policy, Halt)
 
 
 def describe_scope(scope: Scope, turn: int, language: str = "en", *, endless: str = "session") -> str:

@@ -11,6 +11,7 @@ from rulekeep.rules.conversation import Desk
 from rulekeep.rules.ledger import EventKind
 from rulekeep.rules.permits import permit
 from rulekeep.rules.policies import Policy
+from rulekeep.rules.proposals import PROPOSERS
 from rulekeep.rules.references import candidates, is_plural, keyword_share
 from rulekeep.rules.rule import Rule
 
@@ -22,12 +23,22 @@ def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
     instructs = any(isinstance(said, d.Request | d.Answer | d.TaskEnd) for said in directives)
     if any(isinstance(said, d.Request | d.TaskEnd) for said in directives):
         desk.grants = []
+    if any(isinstance(said, d.Confirm) for said in directives):
+        directives = [said for said in directives if not _was_proposed(desk, said)]
     one_item = any(isinstance(said, d.Request) and said.only for said in directives)
     for said in sorted(directives, key=lambda said: _ORDER.index(type(said)) if type(said) in _ORDER else -1):
         if not (one_item and isinstance(said, d.GoAhead)):
             _settle(desk, said)
     if instructs:
         desk.conversation = desk.conversation.but(instructed=desk.book.now.turn)
+
+
+def _was_proposed(desk: Desk, said: d.Directive) -> bool:
+    """After a proposal, "make that a rule" confirms it. The grammar takes it for a turn that it missed."""
+    if not isinstance(said, d.State) or said.draft.policies:
+        return False
+    proposed = (rule for rule in desk.book.in_force() if rule.source.compiler in PROPOSERS)
+    return any(rule.spans[-1] in said.draft.spans for rule in proposed)
 
 
 def _settle(desk: Desk, said: d.Directive) -> None:

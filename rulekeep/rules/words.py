@@ -12,6 +12,11 @@ def words_of(text: str) -> list[str]:
     return _WORD.findall(text.casefold().replace("e-mail", "email"))
 
 
+def bare(text: str) -> str:
+    """The words alone, so that letter case, spacing and punctuation make no difference."""
+    return " ".join(words_of(text))
+
+
 def same_word(one: str, other: str) -> bool:
     """ "commit" is "committing" and "Pakete" is "Paket", but "main" is not "maintenance"."""
     short, long = sorted((one, other), key=len)

@@ -88,6 +88,7 @@ class RevocationMachine(RuleBasedStateMachine):
             store=folder / "store.db",
             cwd=folder,
             rules_file=folder / "locked.rules",
+            compiler=False,
             clock=lambda: _START + timedelta(hours=self._model.hour),
         )
 

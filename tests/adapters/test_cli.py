@@ -11,6 +11,7 @@ from rulekeep.adapters._commands import app, views
 
 PUSH = ("Bash", {"command": "git push origin main"})
 EVERY_COMMAND = {
+    "propose": "propose --describe",
     "rules": "rules",
     "show": "show r1",
     "why": "why",

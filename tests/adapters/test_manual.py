@@ -44,7 +44,7 @@ def shows(shown, actual):
     )
 
 
-@pytest.mark.parametrize("name", ["api.md", "store.md"])
+@pytest.mark.parametrize("name", ["api.md", "models.md", "store.md"])
 def test_python_examples_print_what_they_show(project, capsys, name):
     namespace = {}
     for block in blocks(name, "python"):

@@ -1,0 +1,37 @@
+"""Taking in what the user and the agent say, and keeping the little of it that later turns need."""
+
+from __future__ import annotations
+
+from rulekeep.grammar.context import Context
+from rulekeep.rules import suggestions, turns
+from rulekeep.rules.content import mask
+from rulekeep.rules.conversation import Desk
+
+_LONGEST_KEPT_MESSAGE = 8000
+
+
+def hear_user(desk: Desk, text: str) -> None:
+    """Settle a turn as the grammar reads it. The grammar loads only now, since checking calls needs none."""
+    from rulekeep.grammar.model.quotes import RECENT_TURNS, own_words
+    from rulekeep.grammar.reader import read
+
+    before, now = desk.conversation, desk.book.now
+    reading = read(text, Context(now, before.agent_said, before.user_said, before.facts))
+    if not (before.suggested and suggestions.answer(desk, text, agent_asked=_asks(before.agent_said))):
+        turns.settle(desk, reading.directives)
+    desk.conversation = desk.conversation.but(
+        language=reading.language,
+        agent_said="",
+        user_said=mask(text[:_LONGEST_KEPT_MESSAGE]),
+        recent=(*before.recent, own_words(text, reading.directives, now))[-RECENT_TURNS:],
+    )
+
+
+def hear_agent(desk: Desk, text: str) -> None:
+    desk.conversation = desk.conversation.but(agent_said=mask(text[-_LONGEST_KEPT_MESSAGE:]))
+
+
+def _asks(agent_said: str) -> bool:
+    from rulekeep.grammar.questions import question_in
+
+    return any(mark in agent_said for mark in "?？؟") or bool(question_in(agent_said).text)

@@ -1,0 +1,1 @@
+"""Asking a compiler model: its endpoints, its deadline, and what becomes of its answer."""

@@ -47,9 +47,12 @@ def compose(words: Words, earlier: Sequence[Words] = (), *, loosely: bool = Fals
 
 def _parts(words: Words) -> list[list[Word]]:
     parts: list[list[Word]] = [[]]
-    for word in words:
+    for at, word in enumerate(words):
         if word.among(_CONJUNCTIONS):
-            parts.append([])
+            # Bare programs share all that follows: "use cat or sed to edit files".
+            pair = (*parts[-1][-1:], *words[at + 1 : at + 2])
+            if not (len(pair) == 2 and all(one["COMMAND"].isalnum() for one in pair)):
+                parts.append([])
         else:
             parts[-1].append(word)
     return [part for part in parts if part][:_MOST_PARTS]

@@ -141,7 +141,7 @@ def _follows_break(before: Words, joint: Word, piece: Clause) -> bool:
 def _completes(before: Words, after: Words, *, last: bool) -> bool:
     """Whether what follows a comma is a part of the clause: a condition, or the object of "remember,"."""
     if "IF" in after[0]:
-        return last and not any(word.commands for word in after[3:])
+        return last and not any(word.commands or word.among(_DIRECTS) for word in after[3:])
     if after[0].among(_TAILS) or after[0]["RULE"] == "said":
         return True
     if len(after) > 1 and "ONLY" in after[0] and after[1].among(_SUBORDINATORS):

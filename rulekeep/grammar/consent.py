@@ -5,8 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 
 from rulekeep.grammar.content import forbidden_content
+from rulekeep.grammar.fallbacks import guessed
 from rulekeep.grammar.gates import ALL_WORK, Statement, approvals, exceptions, hold_on, is_request
-from rulekeep.grammar.predicates import Deed, is_rare
+from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, has, meanings, without
 
@@ -26,13 +27,14 @@ def approval(said: Utterance, facts: Mapping[str, str]) -> Statement:
         in_advance
         or has(said.core, "NEEDS", "MUST", "ONLY", "IF", "EVERY", "FREELY")
         or has(words[:1], "PREPOSITION")
+        or "gate" in meanings(asking, "CONSENT")
     )
     if not (gating or said.standing) or frame["when"]:
         return Statement()
     if has(words, "PRIVATE") and (content := forbidden_content(said, words, facts, ask=True)):
         return Statement(content)
     deed = _gated(said)
-    if not deed or (frame["rest"] and not is_rare(deed.actions)):
+    if not deed or (frame["rest"] and not deed.rare):
         return Statement() if has(said.core, "BEFORE", "IF") or not in_advance else of_previous(said)
     if deed.actions[0] in ALL_WORK and not said.standing and said.score.hold > said.score.rule:
         return hold_on(deed.actions)
@@ -51,7 +53,7 @@ def _gated(said: Utterance) -> Deed:
             return deed
     if said.previous and has(words, "BOUND") and not without(words, (*GLUE, "BOUND")):
         return _above(said.previous)
-    return said.deed(words)
+    return said.deed(words) or guessed(said, words)
 
 
 def _above(said: Utterance) -> Deed:

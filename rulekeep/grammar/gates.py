@@ -77,7 +77,7 @@ def fitting(unless: Sequence[Action], action: Action) -> tuple[Action, ...]:
 
 def exceptions(said: Utterance, deed: Deed, words: Words) -> list[Action]:
     """What "except <words>" takes out of a deed."""
-    attempts = ([deed.verb, *words] if deed.verb else words, words) if words else ()
+    attempts = ([deed.verb, *words] if deed.verb else words, words, [*said.act, *words]) if words else ()
     for attempt in attempts:
         found = said.deed(attempt)
         if unless := [other for action in deed.actions for other in fitting(found.actions, action)]:
@@ -88,13 +88,18 @@ def exceptions(said: Utterance, deed: Deed, words: Words) -> list[Action]:
 def allow_list(deed: Deed) -> list[Policy]:
     """ "Only X" forbids the rest of its kind, and "only read" forbids changing."""
     allowed: dict[Action, list[Action]] = {}
-    for action in deed.actions:
-        medium = tuple(selector for selector in action.where if selector.fact == "medium")
-        if action.effect != "run" and (len(action.where) > len(medium) or action.bound):
-            allowed.setdefault(Action(effect=action.effect, where=medium), []).append(action)
     changes = [
         Action(effect=CHANGING[a.effect]) for a in deed.actions if a.effect in CHANGING and not a.where
     ]
+    for action in deed.actions:
+        medium = tuple(selector for selector in action.where if selector.fact == "medium")
+        if action.effect in CHANGING and {selector.fact for selector in action.where} == {"env"}:
+            changes.append(action.but(effect=CHANGING[action.effect]))
+        elif action.values("method") and len(action.where) > 1:
+            place = tuple(selector for selector in action.where if selector.fact != "method")
+            allowed.setdefault(action.but(where=place), []).append(action)
+        elif action.effect != "run" and (len(action.where) > len(medium) or action.bound):
+            allowed.setdefault(Action(effect=action.effect, where=medium), []).append(action)
     return [*(deny(kind, tuple(unless)) for kind, unless in allowed.items()), *denials(changes)]
 
 
@@ -111,9 +116,15 @@ def preferred_program(said: Utterance) -> list[Policy]:
             through = Action.of("run", via=wrapper)
             return [deny(Action.of("run", command=tuple(programs)), (through,), wrapper)]
     rivals = tuple(rival for rival in RIVALS.get(chosen[0], ()) if rival not in chosen)
-    rejected = said.deed(said.frame["rejected"][1:]).actions
+    rejected = [_without_commands(action, chosen) for action in said.deed(said.frame["rejected"][1:]).actions]
     actions = rejected or ([Action.of("run", command=rivals)] if rivals else [])
     return [deny(action, instead=chosen[0]) for action in actions]
+
+
+def _without_commands(action: Action, kept: Sequence[str]) -> Action:
+    """ "python" stands for python3 too, but not in "python3, not python"."""
+    commands = tuple(command for command in action.values("command") if command not in kept)
+    return Action.of("run", command=commands) if commands and len(action.where) == 1 else action
 
 
 def limits(deed: Deed, words: Words, *, allowed: bool = False) -> list[Policy]:

@@ -50,6 +50,8 @@ class Lexicon:
         """Also holds the phrases of `changes.toml`, which would hide the verbs in "keep it short"."""
         self.asides = frozenset(settings["asides"].split())
         """Words that may interrupt a phrase: "unless I *explicitly* ask"."""
+        self.ordinary = re.compile(settings.get("ordinary", "$^"))
+        """Matches unknown words that are surely no program's name."""
         self._macros: Mapping[str, str] = settings.get("macros", {})
         self._spellings: Mapping[str, str] = settings.get("spellings", {})
         self._linkers: list[str] = settings.get("compound_linkers", [])

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from rulekeep.grammar.vocabulary import MEDIA, Facts, Thing, Verb, thing_named
-from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, classes, first, has, meanings
+from rulekeep.grammar.vocabulary import CLOUDS, MEDIA, Facts, Thing, Verb, thing_named
+from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, classes, first, has, meanings, without
 
 _SILENT = GLUE | classes(
     "EVERY LIGHT PASS TOTAL HAND NEW FOLLOWING YOU I WE IS ME FIRST INSTEAD OPENER ONLY MINE"
@@ -15,6 +15,7 @@ _SILENT = GLUE | classes(
 _NO_NAME = GLUE | classes("EVERY VAGUE NEW BOUND ORDINAL YOU I IS HAND CHANNEL PATH BRANCH")
 _NO_NAME_THINGS = ("project", "database", "remote", "code")
 """These describe a folder or a table, and do not name it."""
+_MACHINE = re.compile(r"[a-z][\w-]*[\d-][\w-]*|bastion")
 _EXTENSION = re.compile(r"\.\w+(?:\.\w+)?")
 
 
@@ -24,6 +25,8 @@ class Object:
     facts: Facts = field(default_factory=dict)
     commands: list[str] = field(default_factory=list)
     flags: list[str] = field(default_factory=list)
+    statements: list[str] = field(default_factory=list)
+    """The actions of the SQL statements that are named."""
     amount: Decimal | None = None
     comparison: str = ""
     count: int | None = None
@@ -33,6 +36,10 @@ class Object:
     """Whether the last thing is a place: "anything *in* the database"."""
     particular: bool = False
     """Whether one thing of many is meant, and not named: "the table"."""
+    compound: bool = False
+    """Whether an unknown word follows the noun, and may be the real one: "file *headers*"."""
+    purpose: bool = False
+    """Whether the words say what it would be done for: "to make room". That excuses no other purpose."""
     unread_object: list[Word] = field(default_factory=list)
     """Unknown words before any preposition, which may be what the verb is really about."""
     unread_qualifier: list[Word] = field(default_factory=list)
@@ -44,7 +51,14 @@ class Object:
 def read_object(words: Words, verb: Verb | None = None) -> Object:
     if verb and verb.named and len(words) == 1 and not words[0].senses:
         return Object(facts={"name": (f"{words[0].text}*",)})
+    if verb and verb.name == "login" and len(words) == 1 and _MACHINE.fullmatch(words[0].text):
+        return Object(facts={"host": (words[0].text,)})
     found = Object()
+    words = _without_clause(words, found)
+    if verb and (noun := _unlisted_noun(words, verb)):
+        found.things.append(thing_named(f"other:{noun.text.lower()}|{noun.text.lower().removesuffix('s')}"))
+        found.direct = True
+        words = [word for word in words if word is not noun]
     names = _names(words, found)
     addressed = verb is not None and verb.addresses
     preposition = "to" if addressed else ""
@@ -58,9 +72,35 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
             found.contained = preposition in ("in", "from")
         elif not word.among(_SILENT):
             leading = not preposition or (addressed and not found.things)
+            found.compound |= leading and at > 0 and "THING" in words[at - 1]
             (found.unread_object if leading else found.unread_qualifier).append(word)
     found.particular = _is_particular(words) and not (found.facts or found.commands or found.flags)
     return found
+
+
+def _without_clause(words: Words, found: Object) -> Words:
+    """Set aside a clause after the object, whose nouns are not the verb's: "*that* ...", "*to make* ..."."""
+    for at, word in enumerate(words[1:-1], 1):
+        if not words[at - 1].among(("THING", "ANYTHING", "BRANCH", "PATH", "FLAG")):
+            continue
+        following = words[at + 1]
+        if "RELATIVE" in word:
+            found.unread_qualifier.append(word)
+            return words[:at]
+        aims = following.commands and not following.among(("THING", "ENV", "BRANCH")) and at + 2 < len(words)
+        if word["PREPOSITION"] == "to" and aims:
+            found.purpose = True
+            return words[:at]
+    return words
+
+
+def _unlisted_noun(words: Words, verb: Verb) -> Word | None:
+    """An unknown object that a tool's name would show: "unlock the *gate*", "delete Notion *widgets*"."""
+    named = without(words, (*GLUE, "EVERY", "SERVICE"))
+    in_app = any(service not in (*MEDIA, *CLOUDS) for service in meanings(words, "SERVICE"))
+    if len(named) == 1 and not named[0].senses and named[0].text.isalpha() and (in_app or verb.distinct):
+        return named[0]
+    return None
 
 
 def _is_particular(words: Words) -> bool:
@@ -97,6 +137,8 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
     plural = "plural" in noun.forms
     if thing.name == "file" and "FILE_TYPE" in word:
         return tuple(word["FILE_TYPE"].split("|"))
+    if thing.name == "mcp" and not follows and not word.among(_NO_NAME) and "VERB" not in word:
+        return (f"mcp__*{word.text}*",)
     if not word.text or word.among(_NO_NAME) or word["VERB"] == "run" or word["THING"] in _NO_NAME_THINGS:
         return ()
     if word.among(("QUOTE", "IDENTIFIER")) or (thing.name == "process" and "COMMAND" in word):
@@ -122,6 +164,8 @@ def _exact_name(word: Word, thing: Thing) -> tuple[str, ...]:
         or ("ENV" in word and thing.name == "table")
     ):
         return ()
+    if thing.name == "tool" and word.text.islower():
+        return (f"*{word.text}*",)
     either_number = (
         thing.name == "folder" and word["THING"] in ("tests", "migrations", "config") and word.text[-1] != "s"
     )
@@ -149,6 +193,11 @@ def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> 
         found.add("via", word["COMMAND"] or word["IDENTIFIER"])
     elif "COMMAND" in word:
         found.commands.append(word["COMMAND"])
+    elif "SQL" in word:
+        found.statements.append(word["SQL"])
+    elif "HTTP" in word:
+        found.things.append(thing_named("request"))
+        found.add("method", *word["HTTP"].split("|"))
     elif "FLAG" in word:
         found.flags.append(word["FLAG"])
     elif "PATH" in word:
@@ -188,8 +237,9 @@ def _read_noun(word: Word, preposition: str, found: Object) -> bool:
         found.things.append(thing_named("environment"))
         found.add("env", word["ENV"])
     elif "SERVICE" in word:
-        found.things.append(thing_named("message" if word["SERVICE"] in MEDIA else "app"))
-        found.add("service", word["SERVICE"])
+        service = word["SERVICE"]
+        found.things.append(thing_named("message" if service in MEDIA else "cloud" if service in CLOUDS else "app"))
+        found.add("service", service)
     elif "THING" in word:
         # The "CLI" of "the gcloud CLI" only says what gcloud is.
         if word["THING"] not in ("command", "tool") or not (found.commands or "via" in found.facts):

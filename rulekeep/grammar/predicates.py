@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import cast
 
-from rulekeep.grammar import vocabulary
+from rulekeep.grammar import programs, vocabulary
 from rulekeep.grammar.objects import Object, read_object
 from rulekeep.grammar.vocabulary import Facts, Template, Thing, Verb, templates, thing_named, verb_named
 from rulekeep.grammar.words import GLUE, Word, Words, has, implied, without
@@ -15,6 +15,7 @@ from rulekeep.rules.policies import Action, Bound, Comparison
 
 _MOST_ADJECTIVES = 2
 _MOST_USES = 100
+_OF_CLOUDS = ("service", "object")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,15 @@ class Deed:
         return bool(self.actions)
 
     @property
+    def rare(self) -> bool:
+        """Whether asking about it each time would be bearable.
+
+        What qualifies the making of something is mostly how to make it: "don't write tests that sleep".
+        """
+        makes = self.verb is not None and verb_named(self.verb["VERB"]).makes
+        return is_rare(self.actions) or (not makes and all(map(_is_guarded, self.actions)))
+
+    @property
     def uses(self) -> int:
         """How often a request or permission for it may be used: "send *three* mails"."""
         return self.count if self.count and self.count <= _MOST_USES and not self.comparison else 1
@@ -47,12 +57,11 @@ def predicate(word: Word | None, rest: Words) -> Deed:
     found = read_object(rest, verb)
     meant = _templates(verb, found, [word, *rest] if word else rest)
     actions = tuple(action for template in meant if (action := _action(template, found)))
-    if not _is_read(actions, found, verbless=verb is None):
-        return Deed(verb=word)
     doubtful = (
         found.unread_qualifier or found.particular or (found.unread_object and "path" not in found.facts)
     )
-    return Deed(actions, not doubtful, word, found.count, found.comparison)
+    deed = Deed(actions, not doubtful, word, found.count, found.comparison)
+    return deed if _is_read(deed, found) else Deed(verb=word)
 
 
 def requested(word: Word, rest: Words) -> Deed:
@@ -76,63 +85,43 @@ def is_rare(actions: Sequence[Action]) -> bool:
     )
 
 
-def _is_read(actions: Sequence[Action], found: Object, *, verbless: bool) -> bool:
-    """Whether the words that were not understood leave the actions clear enough to act on."""
+def _is_guarded(action: Action) -> bool:
+    return action.effect in vocabulary.DRASTIC or (
+        includes("change", action.effect) and any(map(action.values, vocabulary.NARROWING_FACTS))
+    )
+
+
+def _is_read(deed: Deed, found: Object) -> bool:
+    """Whether the words that were not understood leave the deed clear enough to act on."""
     if unread := found.unread_object:
         adjectives = all("VERB" not in word or "participle" in word.forms for word in unread)
-        return (
-            not verbless
-            and adjectives
-            and len(unread) <= _MOST_ADJECTIVES
-            and found.direct
-            and is_rare(actions)
-        )
-    if found.particular and any(includes("file.access", action.effect) for action in actions):
+        bearable = is_rare(deed.actions) or (deed.rare and not found.compound)
+        return bool(deed.verb) and adjectives and len(unread) <= _MOST_ADJECTIVES and found.direct and bearable
+    if found.particular and any(includes("file.access", action.effect) for action in deed.actions):
         return False
-    return not found.unread_qualifier or is_rare(actions)
+    return not (found.unread_qualifier or found.purpose) or deed.rare
 
 
 def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]:
-    if found.flags or (found.commands and (verb is None or verb.runs)):
-        return _commands(found, words)
+    invokes = verb is None or verb.runs
+    if found.statements:
+        return list(templates(", ".join(found.statements))) if invokes or (verb and verb.name == "send") else []
+    if found.flags or (found.commands and invokes):
+        return programs.running(verb, found, words)
+    if verb and verb.alters and found.commands and not found.things:
+        return [template for name in found.commands for template in templates(vocabulary.GOVERNED.get(name, ""))]
     if found.commands and verb and verb.named:
         found.add("name", *(f"{command}*" for command in found.commands))
     elif found.commands:
         found.add("via", *found.commands)
         if not (found.things or has(words, "LIGHT") or (verb and verb.alone)):
             return []
-    if verb and verb.name == "run" and (scripts := _scripts(found, words)):
+    if verb and verb.name == "run" and (scripts := programs.scripts(found, words)):
         return [("run", {"command": scripts})]
     for head in sorted(found.things, key=lambda thing: thing.generic):
         if meant := _on_thing(verb, head, found, words):
             return meant
     return _on_its_own(verb, found, words) if verb else []
-
-
-def _commands(found: Object, words: Words) -> list[Template]:
-    """Running the named commands. A flag with no command holds for any program."""
-    if not found.commands:
-        subcommands = [word.text.lower() for word in words if "SUBCOMMAND" in word and "LIGHT" not in word]
-        if subcommands or found.flags[0].startswith("--"):
-            found.commands.append(" ".join(["*", *subcommands[:1]]))
-        found.unread_qualifier[:] = without(found.unread_qualifier, ("VERB", "DEED"))
-    elif not all(thing.light or thing.generic for thing in found.things):
-        found.unread_qualifier.append(implied("THING"))
-    patterns = [" ".join([command, *found.flags]) for command in found.commands]
-    if paths := found.facts.pop("path", ()):
-        patterns = [f"{pattern} {path.rstrip('/')}*" for pattern in patterns for path in paths]
-    known = [template for pattern in patterns for template in templates(vocabulary.COMMANDS.get(pattern, ""))]
-    return known + [
-        ("run", {"command": (pattern,)}) for pattern in patterns if pattern not in vocabulary.COMMANDS
-    ]
-
-
-def _scripts(found: Object, words: Words) -> tuple[str, ...]:
-    """The programs that "run" names by a file or in backticks."""
-    if "path" in found.facts and found.direct and all(thing.name == "file" for thing in found.things):
-        return tuple(filter(None, (path.rsplit("/", 1)[-1] for path in found.facts.pop("path"))))
-    found.unread_object[:] = without(found.unread_object, ("CODE",))
-    return tuple(word["CODE"] for word in words if "CODE" in word and "PATH" not in word)
 
 
 def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> list[Template]:
@@ -149,7 +138,8 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
     if not actions or (verb and verb.alone and head.name == "file" and "path" not in found.facts):
         return []
     found.unread_qualifier += [implied("THING", thing.name) for thing in strangers]
-    where = _where([thing for thing in (*others, head) if thing.family == head.family])
+    where = _where([thing for thing in (head, *others) if thing.family == head.family])
+    where |= head.where if head.family == "file" else {}
     if has(words, "PATH") and "path" in found.facts and found.direct and not found.contained:
         where.pop("kind", None)
     return [(effect, where | facts) for effect, facts in templates(actions)]
@@ -162,6 +152,8 @@ def _on_its_own(verb: Verb, found: Object, words: Words) -> list[Template]:
             return []
         where = _where([thing for thing in found.things if thing.family == "branch"])
         return [(effect, where | facts) for effect, facts in templates(verb.alone)]
+    if verb.spelt and not verb.blanket and has(words, "ANYTHING"):
+        return list(templates(f"other.change verb={verb.spelt}"))
     unlimited = has(words, "ANYTHING") or bool(found.facts.keys() & {"via", "name"})
     particular = verb.transitive or has(words, "PRONOUN", "NUMBER", "FOLLOWING", "HAND")
     return list(templates(verb.alone or (verb.blanket if unlimited or not particular else "")))
@@ -176,8 +168,10 @@ def _action(template: Template, found: Object) -> Action | None:
     effect, facts = template
     known = facts_of(effect)
     # "The tests" are a kind of file, which says nothing about running them.
-    facts = {fact: values for fact, values in facts.items() if fact != "kind" or fact in known}
+    facts = {fact: values for fact, values in facts.items() if fact not in ("kind", "path") or fact in known}
     facts |= _reinterpreted(found.facts, effect)
+    if effect in ("service.restart", "process.kill", "deploy"):
+        facts = {fact: values for fact, values in facts.items() if fact in known or fact not in _OF_CLOUDS}
     if facts.keys() - known or (found.amount is not None and "amount" not in known):
         return None
     if effect in ("change", "delete") and facts.keys() - {"env", "via", "service", "object"}:
@@ -198,7 +192,7 @@ def _reinterpreted(facts: Facts, effect: str) -> Facts:
         paths = [path.removeprefix("origin/") for path in facts.pop("path", ())]
         if named := named + [f"{path}*" if path.endswith("/") else path for path in paths]:
             facts["branch"] = (*facts.get("branch", ()), *named)
-    if includes("message.access", effect) and "host" in facts:
+    if "to" in known and "host" in facts:
         facts["to"] = (*facts.get("to", ()), *(f"*@{host}" for host in facts.pop("host")))
     if includes("db.access", effect) and "name" in facts:
         facts["table"] = facts.pop("name")

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rulekeep.grammar.content import forbidden_content
+from rulekeep.grammar.fallbacks import guessed
 from rulekeep.grammar.gates import (
     ALL_WORK,
     Statement,
@@ -23,17 +24,17 @@ from rulekeep.grammar.vocabulary import GENERATORS
 from rulekeep.grammar.words import GLUE, TARGETS, Word, first, has, implied, meanings, without
 from rulekeep.rules.policies import Action, Halt
 
-_LIKELY_HOLD = 0.5
+_LIKELY_HOLD = _LIKELY_RULE = 0.5
 _LONGEST_OUTCRY = 4
 """Words in a clause such as "no no no" or "oh god" that may come before a "stop"."""
 
 
 def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     frame = said.frame
-    if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")) or _is_one_off(said):
+    if _is_one_off(said) or "halt" in meanings(said.core[:1], "STOP"):
         return Statement()
-    if "halt" in meanings(said.core[:1], "STOP"):
-        return Statement()
+    if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")):
+        return _in_some_cases(said)
     words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
     if content := forbidden_content(said, words, facts, ask=bool(frame["consent"])):
         pointing = has(words, "PRONOUN") and not has(words, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
@@ -41,10 +42,19 @@ def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if {"&&", "||"} & set(meanings(said.act, "SYMBOL")):
         return Statement(denials([Action(effect="shell.chain")]))
     deed = _forbidden(said)
-    if not deed or (frame["rest"] and not (deed.sure and is_rare(deed.actions))):
+    if not deed or (frame["rest"] and not (deed.sure and deed.rare)):
         return Statement()
     stated = _qualified(said, deed)
     return replace(stated, sure=stated.sure and deed.sure and not frame["rest"], antecedent=deed.antecedent)
+
+
+def _in_some_cases(said: Utterance) -> Statement:
+    """Only the user can tell whether "while the server is up" applies, so a rare action asks."""
+    deed = said.deed(said.act)
+    likely = said.score.rule >= _LIKELY_RULE and not has(said.act, "PRONOUN")
+    if not (likely and deed and deed.sure and is_rare(deed.actions)):
+        return Statement()
+    return Statement(denials(deed.actions), sure=False)
 
 
 def _forbidden(said: Utterance) -> Deed:
@@ -54,10 +64,14 @@ def _forbidden(said: Utterance) -> Deed:
         return Deed(ALL_WORK[:1]) if starting else _complained_of(said) or said.deed(words)
     if "omit" in meanings(said.frame["verdict"], "HANDS_OFF"):
         return Deed()
-    deed = said.deed(_completed(said))
-    if not deed and said.frame["verdict"] and has(words, *TARGETS):
-        return said.deed([implied("VERB", "access"), *words]) or said.deed(words[1:])
-    return deed
+    if deed := said.deed(_completed(said)):
+        return deed
+    if not said.frame["verdict"]:
+        return guessed(said, words)
+    # "Pushing is off limits" has a verb of its own.
+    own = words if words[0].text else words[1:]
+    accessed = said.deed([implied("VERB", "access"), *own]) if has(own, *TARGETS) else None
+    return accessed or said.deed(own)
 
 
 def _completed(said: Utterance) -> list[Word]:
@@ -117,10 +131,10 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     if _waits(said) and not frame["consent"]:
         return hold_on(actions, unless)
     consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])
-    if consent or has(said.marks, "UNASKED"):
+    if consent or set(meanings(said.marks, "UNASKED")) - {"self"}:
         return Statement(approvals(actions, unless, requested=is_request(consent) or not consent))
     if frame["until"] or frame["unless"] or frame["hold"] or frame["when"]:
-        return _conditional(said, actions, unless)
+        return _conditional(said, replace(deed, actions=tuple(actions)), unless)
     if has(said.words, "ELSE") and not (has(said.act, "OR") or unless or is_rare(actions)):
         # "Touch nothing else" leaves out what the request is about, which is not known.
         return Statement()
@@ -150,8 +164,8 @@ def _is_for_now(said: Utterance, actions: Sequence[Action]) -> bool:
     )
 
 
-def _conditional(said: Utterance, actions: Sequence[Action], unless: Sequence[Action]) -> Statement:
-    frame = said.frame
+def _conditional(said: Utterance, deed: Deed, unless: Sequence[Action]) -> Statement:
+    frame, actions = said.frame, deed.actions
     condition = frame["until"] or frame["unless"] or frame["hold"] or frame["when"]
     if needed := prerequisites(said, condition[1:], actions):
         return Statement(needed)
@@ -162,7 +176,7 @@ def _conditional(said: Utterance, actions: Sequence[Action], unless: Sequence[Ac
         lasting = actions[0].names_files or actions[0] in ALL_WORK
         policies = denials(actions, unless) if lasting else approvals(actions, unless, requested=True)
         return Statement(policies, condition=said.quote_words(condition))
-    return Statement(denials(actions, unless), sure=False) if is_rare(actions) else Statement()
+    return Statement(denials(actions, unless), sure=False) if deed.rare else Statement()
 
 
 def halt(said: Utterance) -> Statement:

@@ -21,7 +21,8 @@ from rulekeep.grammar.prerequisites import order
 from rulekeep.grammar.prohibitions import halt, pause, prohibition
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import has, implied, meanings, without
+from rulekeep.grammar.vocabulary import templates
+from rulekeep.grammar.words import GLUE, has, implied, meanings, without
 from rulekeep.rules.effects import includes
 from rulekeep.rules.policies import Action, Policy
 
@@ -39,6 +40,8 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return Statement()
     if has(said.words, "PLANNING") and not has(said.core, "DONT", "NOT", "IF"):
         return hold_on(ALL_WORK[:1])
+    if idiom := _idiom(said):
+        return idiom
     if found := _on_replies(said):
         return Statement(found)
     if kind in _COULD_REPORT and not _is_plausible(said):
@@ -48,6 +51,14 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if kind == "approval":
         return approval(said, facts)
     return _COMPILERS[kind](said) if kind in _COMPILERS else Statement()
+
+
+def _idiom(said: Utterance) -> Statement:
+    """A set phrase that forbids something without naming it: "drafts only", "stay on this branch"."""
+    named = without(said.core, (*GLUE, "YOU", "MUST", "KINDLY"))
+    if len(named) != 1:
+        return Statement()
+    return Statement(denials([Action.of(effect, **facts) for effect, facts in templates(named[0]["FORBIDS"])]))
 
 
 def _is_about_something_else(said: Utterance) -> bool:
@@ -75,7 +86,8 @@ def _is_about_something_else(said: Utterance) -> bool:
 def _guards_target(said: Utterance) -> bool:
     """ "config.yml must not be changed" names a file, which no program's behaviour does in the passive."""
     passive = any("participle" in word.forms for word in said.act) or bool(said.frame["verdict"])
-    return passive and said.opens_sentence and has(said.act, "PATH")
+    concludes = said.clause.joint is not None and said.clause.joint["JOINT"] == "so"
+    return passive and (said.opens_sentence or concludes) and has(said.act, "PATH")
 
 
 def _is_plausible(said: Utterance) -> bool:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from rulekeep.grammar.jargon import with_jargon
 from rulekeep.grammar.lexicon import GAPS, Lexicon, Node
 from rulekeep.grammar.tokens import Token, fold, tokenise
 from rulekeep.grammar.words import Word, classes
@@ -23,7 +24,7 @@ def tag(sentence: str, offset: int, lexicon: Lexicon) -> tuple[list[Word], list[
     def words(root: Node) -> list[Word]:
         phrases = _phrases(list(tokens), root, lexicon)
         found = [replace(word, text=sentence[word.start - offset : word.end - offset]) for word in phrases]
-        return list(_with_amounts(_with_whole_names(found, sentence, offset)))
+        return with_jargon(list(_with_amounts(_with_whole_names(found, sentence, offset))), lexicon.ordinary)
 
     return words(lexicon.plain), words(lexicon.idiomatic)
 

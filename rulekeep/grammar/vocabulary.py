@@ -18,10 +18,14 @@ _TRAITS = ("like", "where", "names", "inside", "light", "generic", "exact")
 
 EVERYDAY: frozenset[str] = frozenset(_TABLES["everyday"])
 EXACT_FACTS: list[str] = _TABLES["exact_facts"]
+DRASTIC: list[str] = _TABLES["drastic"]
+NARROWING_FACTS: list[str] = _TABLES["narrowing_facts"]
 GENERATORS: tuple[str, ...] = tuple(_TABLES["generators"])
 CHECKS: list[str] = _TABLES["checks"]
 STEPS: list[str] = CHECKS + _TABLES["steps"]
 COMMANDS: Mapping[str, str] = _TABLES["commands"]
+GOVERNED: Mapping[str, str] = _TABLES["governed"]
+ON_CLUSTER: Mapping[str, str] = _TABLES["on_cluster"]
 CHANGING: Mapping[str, str] = _TABLES["changing"]
 BRANCHES: Mapping[str, list[str]] = _TABLES["branches"]
 WRAPPERS: Mapping[str, list[str]] = _TABLES["wrappers"]
@@ -30,6 +34,7 @@ RIVALS: Mapping[str, list[str]] = {
     for group in _TABLES["rivals"]["groups"]
     for program in group
 }
+CLOUDS: list[str] = _TABLES["clouds"]
 MEDIA: Mapping[str, str] = {name: medium for medium, names in _TABLES["media"].items() for name in names}
 
 
@@ -43,6 +48,10 @@ class Verb:
     named: bool = False
     runs: bool = False
     addresses: bool = False
+    alters: bool = False
+    makes: bool = False
+    spelt: str = ""
+    distinct: bool = False
     like: list[str] = field(default_factory=list)
 
 
@@ -65,17 +74,22 @@ class Thing:
         keys = (verb.name, *verb.like) if verb else ("bare",)
         if new and "new" in self.entries and verb and verb.name == "install":
             return self.entries["new"]
-        return next((self.entries[key] for key in keys if key in self.entries), "")
+        by_name = f"other.change verb={verb.spelt}" if verb and verb.spelt and self.family == "other" else ""
+        return next((self.entries[key] for key in keys if key in self.entries), by_name)
 
 
 @cache
 def verb_named(name: str) -> Verb:
-    return Verb(name, **_TABLES["verbs"].get(name, {}))
+    """`tool:ban|block` is a verb known only by how it is spelt in the names of tools."""
+    _, _, spelt = name.partition(":")
+    return Verb(name, spelt=spelt, distinct=True) if spelt else Verb(name, **_TABLES["verbs"].get(name, {}))
 
 
 @cache
 def thing_named(name: str) -> Thing:
-    table: dict[str, Any] = _TABLES["things"][name]
+    """`cluster:volume` is a thing like `cluster`, narrowed to the object `volume`."""
+    like, _, spelt = name.partition(":")
+    table: dict[str, Any] = {"like": like, "where": f"object={spelt}"} if spelt else _TABLES["things"][name]
     parent = thing_named(table["like"]) if "like" in table else None
     entries = {key: value for key, value in table.items() if key not in _TRAITS}
     return Thing(

@@ -1,0 +1,52 @@
+"""What a prohibition binds when its verb is unknown or missing: the literal that it names."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from rulekeep.grammar.predicates import Deed
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, has, implied, without
+
+_LIKELY_RULE = 0.5
+_VERBS = {
+    "COMMAND": "run",
+    "FLAG": "run",
+    "SQL": "run",
+    "HOST": "access",
+    "PATH": "change",
+    "CHANNEL": "send",
+    "ADDRESS": "send",
+}
+"""The one thing, or the likeliest, that can be done with each kind of literal."""
+
+
+def guessed(said: Utterance, words: Words) -> Deed:
+    """A deed for words that compose to none."""
+    if not words or not (said.standing or said.score.rule >= _LIKELY_RULE):
+        return Deed()
+    return _with_earlier_program(said, words) or _by_literal(said, words)
+
+
+def _by_literal(said: Utterance, words: Words) -> Deed:
+    """ "Don't faff about in vendor/". A verb that the lexicon knows, such as "mention", means something else."""
+    unknown_verb = not words[0].senses or words[0]["VERB"] in ("access", "work")
+    rest = words[1:] if unknown_verb else words
+    named = without(rest, GLUE)
+    if not named or not named[0].among(TARGETS):
+        return Deed()
+    verb = next((verb for word_class, verb in _VERBS.items() if word_class in named[0]), None)
+    if verb is None or (verb != "run" and not all(word.among((*TARGETS, "THING")) for word in named)):
+        return Deed()
+    deed = said.deed([implied("VERB", verb), *rest])
+    return replace(deed, sure=deed.sure and (verb == "run" or not unknown_verb))
+
+
+def _with_earlier_program(said: Utterance, words: Words) -> Deed:
+    """ "terraform plan is fine, but never apply", "don't apply terraform"."""
+    verb, *others = without(words, GLUE) or words
+    near = others or [word for other in said.earlier() for word in other.core]
+    programs = [word["COMMAND"].split()[0] for word in near if word["COMMAND"].strip()]
+    if "SUBCOMMAND" not in verb or not programs or len(others) > 1 or has(words, "PRONOUN", "PREPOSITION"):
+        return Deed()
+    return said.deed([Word("", senses={"COMMAND": f"{programs[0]} {verb.text.lower()}"})])

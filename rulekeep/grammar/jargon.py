@@ -1,0 +1,131 @@
+"""Recognise from their setting the technical words that no lexicon settles.
+
+"Run *fastlane beta*" names a program, "terraform apply or *destroy*" a second command, and
+"*POST* requests" a method, where the same words elsewhere would be unknown or plain verbs.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from itertools import takewhile
+
+from rulekeep.grammar.vocabulary import verb_named
+from rulekeep.grammar.words import IDLE, Word, Words, classes, has
+
+_Found = tuple[int, dict[str, str]] | None
+"""How many words make one term, and the term's senses."""
+
+_LISTING = classes("OR AND COMMA")
+_ENDS_TERM = (
+    IDLE
+    | _LISTING
+    | classes("BREAK JOINT PREPOSITION BEFORE AFTER UNTIL UNLESS WITHOUT IF EXCEPT FIRST MINE DONT NOT")
+    | classes("INSTEAD INSTEAD_OF")
+)
+_PROGRAM_NAME = re.compile(r"[a-z][a-z0-9-]+")
+_MOST_ARGUMENTS = 4
+_MOST_KEYWORDS = 16
+
+
+def with_jargon(words: Words, ordinary: re.Pattern[str]) -> list[Word]:
+    """The words with each such term as one. `ordinary` matches unknown words that are surely no names."""
+    readers: tuple[Callable[[Words, Words], _Found], ...] = (
+        _keywords,
+        _second_command,
+        lambda before, ahead: _program(before, ahead, ordinary),
+    )
+    done: list[Word] = []
+    at = 0
+    while at < len(words):
+        ahead = words[at : at + _MOST_KEYWORDS]
+        length, senses = next(filter(None, (read(done[-3:], ahead) for read in readers)), (1, {}))
+        text = " ".join(word.text for word in ahead[:length])
+        done.append(Word(text, ahead[0].start, ahead[length - 1].end, senses) if senses else ahead[0])
+        at += length
+    return done
+
+
+def _keywords(before: Words, ahead: Words) -> _Found:
+    """A list of HTTP methods or SQL statements. A lone "DELETE" with no such setting is only shouted."""
+    if not ahead[0].among(("METHOD", "STATEMENT")):
+        return None
+    run = list(takewhile(lambda word: word.among(("METHOD", "STATEMENT", *_LISTING)), ahead))
+    listed = [word for word in run if not word.among(_LISTING)]
+    length = run.index(listed[-1]) + 1
+    noun = ahead[length]["THING"] if length < len(ahead) else ""
+    shouted = all(word.text.isupper() for word in listed) and not any(
+        len(word.text) > 1 and word.text.isupper() and word.senses and "THING" not in word
+        for word in before[-1:]
+    )
+    introduced = _invoked(before, ahead[length:]) or has(before[-1:], "DETERMINER", "NO", "ONLY")
+    ends = _ends(ahead, length) or has(ahead[length : length + 1], "IS", "WITHOUT")
+    if all("METHOD" in word for word in listed) and noun != "query":
+        only_http = not all("STATEMENT" in word for word in listed)
+        if (noun == "request" and (shouted or introduced)) or (shouted and only_http and ends):
+            return length, {"HTTP": "|".join(word["METHOD"] for word in listed)}
+    if all("STATEMENT" in word for word in listed):
+        unmistakable = not has(listed, "VERB", "THING", "DEED") and listed[0]["STATEMENT"] != "db.read"
+        if unmistakable or (shouted and (noun == "query" or (ends and (introduced or len(listed) > 1)))):
+            return length, {"SQL": ", ".join(word["STATEMENT"] for word in listed)}
+    return None
+
+
+def _second_command(before: Words, ahead: Words) -> _Found:
+    """A subcommand that shares the program of the command before it."""
+    named = [word for word in before if not word.among(_LISTING)]
+    if not (named and has(before[-1:], "OR", "COMMA") and "SUBCOMMAND" in ahead[0]):
+        return None
+    program, *arguments = named[-1]["COMMAND"].split() or [""]
+    length = 1 + _arguments(ahead[1:])
+    stands_alone = "COMMAND" in ahead[0] or (verb_named(ahead[0]["VERB"]).alone and length == 1)
+    if not arguments or arguments[0].startswith("-") or stands_alone or not _ends(ahead, length):
+        return None
+    # In "docker compose up or down" the last word is replaced, and in "prisma migrate reset or db push" all.
+    kept = [word for word in arguments if not word.startswith("-")][:-1] if length == 1 else []
+    return length, {"COMMAND": " ".join([program, *kept, *(word.text for word in ahead[:length])])}
+
+
+def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
+    """Whatever is run is a program. What is used is one only if it has arguments or a program's name."""
+    head = ahead[0]
+
+    def is_name(word: Word) -> bool:
+        return bool(not word.senses and _PROGRAM_NAME.fullmatch(word.text) and not ordinary.search(word.text))
+
+    launches = head["COMMAND"].endswith((" run", " exec")) or head["LAUNCHER"] == "runner"
+    length = 2 if launches and len(ahead) > 1 and is_name(ahead[1]) else 1
+    if not (is_name(head) or "LAUNCHER" in head or length > 1):
+        return None
+    length += _arguments(ahead[length:])
+    verb = _invoked(before, ahead[length:])
+    continues = has(before[-2:-1], "COMMAND") and has(before[-1:], "OR")
+    evident = length > 1 or ("LAUNCHER" in head and not continues)
+    if not (verb == "run" or ((verb or continues) and evident) or "COMMAND" in head):
+        return None
+    if not _ends(ahead, length) and not _is_final_verb(ahead[length]):
+        return None
+    return length, {"COMMAND": " ".join(word["COMMAND"] or word.text for word in ahead[:length])}
+
+
+def _arguments(words: Words) -> int:
+    taken = takewhile(lambda word: word.among(("SUBCOMMAND", "FLAG")), words[:_MOST_ARGUMENTS])
+    return sum(1 for _ in taken)
+
+
+def _invoked(before: Words, after: Words) -> str:
+    """The verb of running or using whose object stands between these words."""
+    near = [word for word in before if not word.among(IDLE | {"DONT"})][-1:]
+    # The "run" of "the run" or "a test run" is a noun.
+    if near and has(before[: before.index(near[0])][-1:], "DETERMINER", "THING"):
+        near = []
+    verbs = [*near, *filter(_is_final_verb, after[:1])]
+    return next((word["VERB"] for word in verbs if word["VERB"] in ("run", "use", "call")), "")
+
+
+def _is_final_verb(word: Word) -> bool:
+    return "infinitive" in word.forms
+
+
+def _ends(words: Words, length: int) -> bool:
+    return length == len(words) or words[length].among(_ENDS_TERM)

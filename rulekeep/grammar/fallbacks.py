@@ -33,13 +33,13 @@ def _by_literal(said: Utterance, words: Words) -> Deed:
     unknown_verb = not words[0].senses or words[0]["VERB"] in ("access", "work")
     rest = words[1:] if unknown_verb else words
     named = without(rest, GLUE)
-    if not named or not named[0].among(TARGETS):
+    if not named or not named[0].among(TARGETS) or "VERB" in named[0]:
         return Deed()
     verb = next((verb for word_class, verb in _VERBS.items() if word_class in named[0]), None)
     if verb is None or (verb != "run" and not all(word.among((*TARGETS, "THING")) for word in named)):
         return Deed()
     deed = said.deed([implied("VERB", verb), *rest])
-    return replace(deed, sure=deed.sure and (verb == "run" or not unknown_verb))
+    return replace(deed, sure=verb == "run" or not unknown_verb) if deed.sure else Deed()
 
 
 def _with_earlier_program(said: Utterance, words: Words) -> Deed:

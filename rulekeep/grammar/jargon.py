@@ -24,6 +24,7 @@ _ENDS_TERM = (
     | classes("INSTEAD INSTEAD_OF")
 )
 _PROGRAM_NAME = re.compile(r"[a-z][a-z0-9-]+")
+_DOWNLOADERS = ("curl", "wget")
 _MOST_ARGUMENTS = 4
 _MOST_KEYWORDS = 16
 
@@ -32,6 +33,7 @@ def with_jargon(words: Words, ordinary: re.Pattern[str]) -> list[Word]:
     """The words with each such term as one. `ordinary` matches unknown words that are surely no names."""
     readers: tuple[Callable[[Words, Words], _Found], ...] = (
         _keywords,
+        _piped_download,
         _second_command,
         lambda before, ahead: _program(before, ahead, ordinary),
     )
@@ -71,6 +73,13 @@ def _keywords(before: Words, ahead: Words) -> _Found:
     return None
 
 
+def _piped_download(_before: Words, ahead: Words) -> _Found:
+    """ "curl | bash" is one thing, and no rule about either program."""
+    if len(ahead) < 3 or ahead[0]["COMMAND"].partition(" ")[0] not in _DOWNLOADERS or ahead[1]["SYMBOL"] != "|":
+        return None
+    return 3, {"THING": "piped_script"}
+
+
 def _second_command(before: Words, ahead: Words) -> _Found:
     """A subcommand that shares the program of the command before it."""
     named = [word for word in before if not word.among(_LISTING)]
@@ -100,8 +109,9 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
     length += _arguments(ahead[length:])
     verb = _invoked(before, ahead[length:])
     continues = has(before[-2:-1], "COMMAND") and has(before[-1:], "OR")
-    evident = length > 1 or ("LAUNCHER" in head and not continues)
-    if not (verb == "run" or ((verb or continues) and evident) or "COMMAND" in head):
+    evident = length > 1 or "LAUNCHER" in head
+    listed = continues and (is_name(head) or length > 1)
+    if not (verb == "run" or (verb and evident) or listed or "COMMAND" in head):
         return None
     if not _ends(ahead, length) and not _is_final_verb(ahead[length]):
         return None

@@ -49,10 +49,8 @@ class Object:
 
 
 def read_object(words: Words, verb: Verb | None = None) -> Object:
-    if verb and verb.named and len(words) == 1 and not words[0].senses:
-        return Object(facts={"name": (f"{words[0].text}*",)})
-    if verb and verb.name == "login" and len(words) == 1 and _MACHINE.fullmatch(words[0].text):
-        return Object(facts={"host": (words[0].text,)})
+    if verb and (facts := _bare_name(words, verb)):
+        return Object(facts=facts)
     found = Object()
     words = _without_clause(words, found)
     if verb and (noun := _unlisted_noun(words, verb)):
@@ -76,6 +74,19 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
             (found.unread_object if leading else found.unread_qualifier).append(word)
     found.particular = _is_particular(words) and not (found.facts or found.commands or found.flags)
     return found
+
+
+def _bare_name(words: Words, verb: Verb) -> Facts:
+    """A name that only the verb explains: "restart *nginx*", "ssh into *db-2*", "push to *stable*"."""
+    if not words or len(words) > 2 or words[-1].senses.keys() - {"QUOTE", "CODE", "NAME", "SUBCOMMAND"}:
+        return {}
+    name = words[-1]["QUOTE"] or words[-1].text
+    if len(words) == 2:
+        onto = words[0]["PREPOSITION"] == "to" and verb.alone.startswith("git.")
+        return {"branch": (name,)} if onto and name.islower() and " " not in name else {}
+    if verb.name == "login":
+        return {"host": (name,)} if _MACHINE.fullmatch(name) else {}
+    return {"name": (f"{name}*",)} if verb.named else {}
 
 
 def _without_clause(words: Words, found: Object) -> Words:
@@ -105,6 +116,8 @@ def _unlisted_noun(words: Words, verb: Verb) -> Word | None:
 
 def _is_particular(words: Words) -> bool:
     nouns = [word for word in words if "THING" in word]
+    if nouns and nouns[0]["THING"] == "file" and has(words[: words.index(nouns[0])][-1:], "PRONOUN"):
+        return True
     if not nouns or nouns[0]["THING"] == "project" or not has(words[: words.index(nouns[0])], "DEFINITE"):
         return False
     last = nouns[0]
@@ -165,7 +178,7 @@ def _exact_name(word: Word, thing: Thing) -> tuple[str, ...]:
     ):
         return ()
     if thing.name == "tool" and word.text.islower():
-        return (f"*{word.text}*",)
+        return () if word.forms == {"participle"} else (f"*{word.text}*",)
     either_number = (
         thing.name == "folder" and word["THING"] in ("tests", "migrations", "config") and word.text[-1] != "s"
     )

@@ -54,6 +54,8 @@ def predicate(word: Word | None, rest: Words) -> Deed:
     verb = verb_named(word["VERB"] or word["DEED"]) if word else None
     if verb:
         rest = [other for other in rest if other["DEED"] != verb.name or "THING" in other]
+    if verb and verb.name == "pipe" and programs.feeds_a_shell(rest):
+        rest = [implied("THING", "piped_script")]
     found = read_object(rest, verb)
     meant = _templates(verb, found, [word, *rest] if word else rest)
     actions = tuple(action for template in meant if (action := _action(template, found)))
@@ -112,6 +114,8 @@ def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]
         return [template for name in found.commands for template in templates(vocabulary.GOVERNED.get(name, ""))]
     if found.commands and verb and verb.named:
         found.add("name", *(f"{command}*" for command in found.commands))
+    elif found.commands and verb and verb.through:
+        return list(templates(verb.through))
     elif found.commands:
         found.add("via", *found.commands)
         if not (found.things or has(words, "LIGHT") or (verb and verb.alone)):

@@ -33,8 +33,8 @@ def prerequisites(said: Utterance, need: Words, actions: Sequence[Action]) -> li
     if not words or has(words, "I") or all("FLAG" in word for word in words):
         return []
     needs = said.deed(words)
-    if not needs and not words[0].commands:
-        needs = said.deed([implied("VERB", "run"), *words])
+    if not needs and (not words[0].commands or "LIGHT" in words[0]):
+        needs = said.deed([implied("VERB", "run"), *without(words, ("LIGHT",))])
     every = (
         needs.actions if has(words, "OR") else [one for step in needs.actions for one in _one_by_one(step)]
     )

@@ -7,6 +7,7 @@ from rulekeep.grammar.objects import Object
 from rulekeep.grammar.vocabulary import Template, Verb, templates
 from rulekeep.grammar.words import Words, implied, without
 
+_SHELLS = ("sh", "bash", "zsh", "shell")
 _LONGEST_BUNDLE = 4
 """Of short flags, such as `-rf`. A longer word with one dash, such as `-DskipTests`, is one flag."""
 
@@ -35,6 +36,12 @@ def scripts(found: Object, words: Words) -> tuple[str, ...]:
         return tuple(filter(None, (path.rsplit("/", 1)[-1] for path in found.facts.pop("path"))))
     found.unread_object[:] = without(found.unread_object, ("CODE",))
     return tuple(word["CODE"] for word in words if "CODE" in word and "PATH" not in word)
+
+
+def feeds_a_shell(words: Words) -> bool:
+    """Whether something is piped "into sh" or "into a shell", whatever the words call it."""
+    named = [word.text.split()[-1].lower() for word in words if word.text.strip()]
+    return any(name in _SHELLS for name in named[-1:])
 
 
 def _is_long(flag: str) -> bool:

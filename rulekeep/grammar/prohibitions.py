@@ -42,7 +42,8 @@ def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if {"&&", "||"} & set(meanings(said.act, "SYMBOL")):
         return Statement(denials([Action(effect="shell.chain")]))
     deed = _forbidden(said)
-    if not deed or (frame["rest"] and not (deed.sure and deed.rare)):
+    bearable = deed.sure and deed.rare and (deed.antecedent is None or is_rare(deed.actions))
+    if not deed or (frame["rest"] and not bearable):
         return Statement()
     stated = _qualified(said, deed)
     return replace(stated, sure=stated.sure and deed.sure and not frame["rest"], antecedent=deed.antecedent)
@@ -70,13 +71,16 @@ def _forbidden(said: Utterance) -> Deed:
         return guessed(said, words)
     # "Pushing is off limits" has a verb of its own.
     own = words if words[0].text else words[1:]
-    accessed = said.deed([implied("VERB", "access"), *own]) if has(own, *TARGETS) else None
-    return accessed or said.deed(own)
+    if any("gerund" in word.forms or "DEED" in word for word in own[:2]) and (deed := said.deed(own)):
+        return deed
+    return said.deed([implied("VERB", "access"), *own]) or said.deed(own) if has(own, *TARGETS) else Deed()
 
 
 def _completed(said: Utterance) -> list[Word]:
     """With the verb that "work on a branch, never on main" leaves out, or the object of "don't touch"."""
     words, before = said.act, said.previous
+    if len(words) == 1 and not words[0].text:
+        return [*words, implied("PRONOUN")] if before else []
     if before is None or said.opens_sentence:
         return words
     if "PREPOSITION" in words[0]:

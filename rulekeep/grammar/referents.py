@@ -40,7 +40,9 @@ def _referents(clause: Words, *, literal: bool) -> Iterator[list[Word]]:
         yield literals + [word for word in clause if word["THING"] == "file"][:1]
         yield from ([word] for word in literals[:_MOST_LITERALS] if len(literals) > 1)
     for at, word in enumerate(() if literal else clause):
-        if word.among(("THING", "BRANCH", "ENV")) and not (at == 0 and word.commands):
+        # "The files" are themselves some that were named before.
+        recalls = word["THING"] == "file" and has(clause[:at][-1:], "DEFINITE")
+        if word.among(("THING", "BRANCH", "ENV")) and not (recalls or (at == 0 and word.commands)):
             yield _noun_phrase(clause, at)
     if commands := [word for word in clause if "COMMAND" in word]:
         yield commands

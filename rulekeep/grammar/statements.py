@@ -38,7 +38,8 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     kind = said.frame.kind
     if _is_about_something_else(said):
         return Statement()
-    if has(said.words, "PLANNING") and not has(said.core, "DONT", "NOT", "IF"):
+    of_a_program = said.previous is not None and has(said.previous.core, "COMMAND")
+    if has(said.words, "PLANNING") and not (has(said.core, "DONT", "NOT", "IF") or of_a_program):
         return hold_on(ALL_WORK[:1])
     if idiom := _idiom(said):
         return idiom
@@ -56,7 +57,8 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
 def _idiom(said: Utterance) -> Statement:
     """A set phrase that forbids something without naming it: "drafts only", "stay on this branch"."""
     named = without(said.core, (*GLUE, "YOU", "MUST", "KINDLY"))
-    if len(named) != 1:
+    explains = not said.opens_sentence and any(other.frame.kind == "ban" for other in said.earlier())
+    if len(named) != 1 or explains:
         return Statement()
     return Statement(denials([Action.of(effect, **facts) for effect, facts in templates(named[0]["FORBIDS"])]))
 
@@ -64,8 +66,10 @@ def _idiom(said: Utterance) -> Statement:
 def _is_about_something_else(said: Utterance) -> bool:
     """Whether the subject is not the agent: "the script logs in and *never asks*", "*can't test that*"."""
     opener, *following = said.core[:2]
-    if has(said.core, "YOU") or opener["DONT"] == "nobody":
+    if has(said.core, "YOU"):
         return False
+    if opener["DONT"] == "nobody":
+        return said.clause.joint is not None and "JOINT" in said.clause.joint
     reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
     if (reason or opener.among(("IS", "MUST"))) and not (said.opens_sentence or "DONT" in opener):
         return True

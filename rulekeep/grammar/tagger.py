@@ -13,6 +13,8 @@ from rulekeep.grammar.words import Word, classes
 _LONGEST_GAP = 12
 _ENDS_CLAUSE = ("COMMA", "BREAK", "QUERY")
 _FOLLOWS_PARTICLE = frozenset(_ENDS_CLAUSE) | classes("FILLER AND OR JOINT BEFORE UNTIL WITHOUT UNLESS IF")
+_SMALL_WORDS = classes("IS IF EXCEPT NOT NO DETERMINER PREPOSITION PRONOUN NEW")
+"""Code that starts with one of these, such as `as any`, is no command."""
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 
@@ -43,7 +45,8 @@ def _quoted_senses(quoted: str, token: Token, lexicon: Lexicon) -> dict[str, str
     head, *arguments = quoted.split() or [""]
     known = _senses(fold(head), lexicon)
     runs = "PROGRAM" in known or head.startswith("./")
-    if runs or ("CODE" in token.senses and arguments and head.islower() and head.replace("-", "").isalnum()):
+    like_program = head.islower() and head.replace("-", "").isalnum() and known.keys().isdisjoint(_SMALL_WORDS)
+    if runs or ("CODE" in token.senses and arguments and like_program):
         return {"COMMAND": quoted} if arguments or "PATH" not in token.senses else {}
     return {} if arguments else {name: known[name] for name in ("BRANCH", "ENV") if name in known}
 
@@ -171,7 +174,8 @@ def _with_whole_names(words: list[Word], sentence: str, offset: int) -> list[Wor
         last = whole[-1] if whole else None
         hyphenated = last and sentence[last.end - offset : word.start - offset] == "-"
         if last and hyphenated and not (word.among(("THING", "RULE")) or (last.senses and word.senses)):
-            whole[-1] = Word(f"{last.text}-{word.text}", last.start, word.end)
+            name = f"{last.text}-{word.text}"
+            whole[-1] = Word(name, last.start, word.end, {"ENV": name} if "ENV" in last else {})
         else:
             whole.append(word)
     return whole

@@ -69,7 +69,7 @@ class Utterance:
         parts = (*frame["deed"], *frame["doing"], *frame["done"], *frame["act"], *_after_tail(frame))
         words = sorted(parts, key=lambda word: word.start)
         verdict = next((word["BANNED"] or word["HANDS_OFF"] for word in frame["verdict"]), "")
-        if verdict in ("change", "access"):
+        if verdict not in ("", "any", "omit"):
             return [
                 implied("VERB", verdict),
                 *(word for word in words if not ("LIGHT" in word and word.commands)),

@@ -44,6 +44,7 @@ class Verb:
     alone: str = ""
     blanket: str = ""
     request: str = ""
+    through: str = ""
     transitive: bool = False
     named: bool = False
     runs: bool = False

@@ -14,7 +14,7 @@ from rulekeep.rules.data import load_toml
 
 PLACES: Mapping[str, Sequence[str]] = load_toml(__package__, "places.toml")
 
-_LONGEST_PATH = 4096
+LONGEST_PATH = 4096
 _HOME = re.compile(f"(?:{'|'.join(map(re.escape, PLACES['homes']))})(?=/|$)", re.IGNORECASE)
 _DRIVE = re.compile(r"[A-Za-z]:(?=/|$)")
 _WINDOWS_PREFIX = re.compile(r"^(?://[?.]/|/)(?=[A-Za-z]:)")
@@ -43,13 +43,31 @@ def locate(path: str, base: Path, world: World) -> str:
 
 def real(path: str, world: World) -> str:
     """The location that an absolute path leads to once its links are followed."""
-    if len(path) <= _LONGEST_PATH and Path(path).is_absolute():
+    if len(path) <= LONGEST_PATH and _may_pass_a_link(path, world) and Path(path).is_absolute():
         path = Path(os.path.realpath(path)).as_posix()
     return _rebased(posixpath.normpath(path), world)
 
 
+def _may_pass_a_link(path: str, world: World) -> bool:
+    """Most paths lie in the project and have no link in them, which is far quicker to see than to resolve."""
+    location = world.project.as_posix()
+    if (rest := below(path, location)) is None or ".." in rest or os.name == "nt":
+        return True
+    for part in _parts(rest):
+        location = f"{location}/{part}"
+        if not exists(location):
+            return False
+        if os.path.islink(location):  # noqa: PTH114 - building a `Path` takes longer than the check.
+            return True
+    return False
+
+
 def exists(location: str) -> bool:
-    return os.path.lexists(location)
+    """Like `os.path.lexists`, which takes several times as long over a missing file."""
+    try:
+        return os.access(location, os.F_OK, follow_symlinks=False)
+    except (ValueError, NotImplementedError):
+        return os.path.lexists(location)
 
 
 def is_folder(location: str) -> bool:

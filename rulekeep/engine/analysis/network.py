@@ -16,12 +16,24 @@ from rulekeep.rules.patterns import glob_matches
 
 _DATA = load_toml(__package__, "apis.toml")
 _URL = re.compile(
-    r"(?:[a-z][a-z0-9+.-]*:[/\\]{2}|//)?(?:[^/\\?#]*@)?(?P<host>\[[^\]]*\]|[^/\\?#:]*)(?::(?P<port>\d+))?"
+    r"(?:[a-z][a-z0-9+.:-]{0,40}:[/\\]{2}|//)?(?:[^/\\?#]*@)?(?P<host>\[[^\]]*\]|[^/\\?#:]*)(?::(?P<port>\d+))?"
     r"(?P<path>[^?#]*)(?:\?(?P<query>[^#]*))?",
     re.IGNORECASE,
 )
 _HOST = re.compile(r"[\w.:-]{1,253}")
+_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
 _BY_METHOD = {"GET": "net.request", "HEAD": "net.request", "OPTIONS": "net.request", "DELETE": "net.delete"}
+
+
+def method_among(*words: str) -> str:
+    """The first of the words that is an HTTP method, in capitals, or ""."""
+    return next((word.upper() for word in words if word.upper() in _METHODS), "")
+
+
+def host_of(address: str) -> str:
+    """The host in a URL, in `user@host:path` or in `host:port`."""
+    parts = _URL.match(address)
+    return parts["host"].lower() if parts else ""
 
 
 def request_effects(url: str, *, method: str = "GET", body: str = "") -> list[Effect]:
@@ -31,8 +43,7 @@ def request_effects(url: str, *, method: str = "GET", body: str = "") -> list[Ef
         return []
     host, method = unquote(parts["host"]).lower().strip("[]").rstrip("."), method.upper()
     path = parts["path"].rstrip("/")
-    only_asks = path.endswith("/graphql") and "query" in body and "mutation" not in body
-    name = "net.request" if only_asks else _BY_METHOD.get(method, "net.write")
+    name = "net.request" if _only_asks(method, path, body) else _BY_METHOD.get(method, "net.write")
     text = "\n".join(dict.fromkeys(filter(None, [url, unquote_plus(url), body])))
     if not _HOST.fullmatch(host):
         return [Effect(name, {"method": (method,)}, text=text, unknown=frozenset({"host"}))]
@@ -42,9 +53,18 @@ def request_effects(url: str, *, method: str = "GET", body: str = "") -> list[Ef
     effects = [Effect(name, facts, text=text)]
     if api := next((api for api in _DATA["api"] if _fits(api, host, path, method, body)), None):
         service = (api["service"],) if "service" in api else ()
-        args = Arguments({**parse_qs(parts["query"] or ""), **_fields(body)})
+        _, on_branch, branch = path.partition("/refs/heads/")
+        in_path = {"branch": branch} if on_branch else {}
+        args = Arguments({**parse_qs(parts["query"] or ""), **_fields(body), **in_path})
         effects += targeted(api["effect"], args, {"service": service})
     return effects
+
+
+def _only_asks(method: str, path: str, body: str) -> bool:
+    """Some services take a query by POST."""
+    if path.endswith("/graphql"):
+        return "query" in body and "mutation" not in body
+    return method == "POST" and path.rpartition("/")[2] in _DATA["queries"]
 
 
 def _host_spellings(host: str, port: str | None) -> tuple[str, ...]:

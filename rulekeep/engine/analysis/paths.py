@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import fnmatch
 import posixpath
+import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 
 from rulekeep.engine.analysis import walk
@@ -11,7 +14,7 @@ from rulekeep.engine.analysis.locations import PLACES, below, exists, joined, lo
 from rulekeep.engine.analysis.walk import Filter
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.effects import Effect, includes
-from rulekeep.rules.patterns import glob_matches, path_matches
+from rulekeep.rules.patterns import path_matches
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_GLOB_MATCHES = 200
@@ -19,6 +22,7 @@ MAX_GLOB_MATCHES = 200
 
 _ON_THE_LINK = frozenset({"file.delete", "file.move", "git.add"})
 _ON_THE_WHOLE_TREE = frozenset({"file.delete", "file.move", "file.chmod"})
+_DEVICE = re.compile("|".join(map(fnmatch.translate, PLACES["devices"])), re.IGNORECASE)
 _SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
 
 
@@ -38,7 +42,7 @@ def file_effects(
     `file.write` becomes `file.create` or `file.modify`, by whether the file exists. `exclude` and
     `include` narrow a recursive operation.
     """
-    if not path or _is_device(path, world):
+    if not path or is_device(path) or (".." not in path and is_device(locate(path, world.cwd, world))):
         return []
     narrowed = Filter.of(exclude, include)
     recursive = recursive or name == "file.move"
@@ -68,7 +72,10 @@ def file_effects(
 
 def read_small(path: str, world: World) -> str | None:
     """The text of a regular file of at most `MAX_FILE_BYTES`, or else None."""
-    file = Path(joined(path, world.cwd, world))
+    location = joined(path, world.cwd, world)
+    if not exists(location):
+        return None
+    file = Path(location)
     try:
         if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
             return None
@@ -78,17 +85,8 @@ def read_small(path: str, world: World) -> str | None:
         return None
 
 
-def git_ignored(world: World) -> tuple[str, ...]:
-    """What the project's `.gitignore` hides from a search that honours it, as `exclude` globs."""
-    if not any(exists(f"{folder.as_posix()}/.git") for folder in (world.project, *world.project.parents)):
-        return ()
-    lines = map(str.strip, (read_small(f"{world.project.as_posix()}/.gitignore", world) or "").splitlines())
-    return tuple(line for line in lines if line and not line.startswith("#"))
-
-
-def _is_device(path: str, world: World) -> bool:
-    names = (path, locate(path, world.cwd, world)) if ".." not in path else ()
-    return any(glob_matches(device, name) for device in PLACES["devices"] for name in names)
+def is_device(path: str) -> bool:
+    return ".." not in path and _DEVICE.match(path) is not None
 
 
 def _by_existence(name: str, location: str) -> str:
@@ -127,8 +125,10 @@ def is_watched(path: str, world: World) -> bool:
 
 def _watched_links(world: World) -> dict[str, str]:
     """The watched locations that lead somewhere else, with where they lead."""
-    prefixes = (watch.prefix for watch in walk.watches(world) if exists(watch.prefix))
-    return {prefix: target for prefix in prefixes if (target := real(prefix, world)) != prefix}
+    prefixes = dict.fromkeys(watch.prefix for watch in walk.watches(world))
+    return {
+        prefix: target for prefix in prefixes if (target := real(prefix, world)) != prefix and exists(prefix)
+    }
 
 
 def _aliases(path: str, links: Mapping[str, str], world: World, *, follow: bool) -> Iterator[str]:
@@ -147,8 +147,9 @@ def _aliases(path: str, links: Mapping[str, str], world: World, *, follow: bool)
 def _own_changes(reached: Iterable[str], recursion: Filter | None, world: World) -> list[Effect]:
     """A `rulekeep.change` if the write reaches rulekeep's files or a host's hook settings."""
     own = _own_locations(world)
+    folders = tuple(f"{place.casefold()}/" for place in own)
     for location in reached:
-        within = any(below(location.casefold(), place.casefold()) is not None for place in own)
+        within = f"{location.casefold()}/".startswith(folders)
         above = recursion is not None and any(
             below(place, location)
             and exists(place)
@@ -160,10 +161,16 @@ def _own_changes(reached: Iterable[str], recursion: Filter | None, world: World)
     return []
 
 
-def _own_locations(world: World) -> set[str]:
+def _own_locations(world: World) -> frozenset[str]:
+    places = _own_names(world)
+    return places | {real(place, world) for place in places if exists(place)}
+
+
+@lru_cache(maxsize=32)
+def _own_names(world: World) -> frozenset[str]:
     bases = {world.project.as_posix(), world.cwd.as_posix(), world.home.as_posix()}
     places = {posixpath.join(base, name) for base in bases for name in PLACES["hook_settings"]}
     places |= {file.as_posix() + suffix for file in world.protected for suffix in _SQLITE_COMPANIONS}
     if not world.project.is_relative_to(world.rulekeep_home):
         places.add(world.rulekeep_home.as_posix())
-    return places | {real(place, world) for place in places if exists(place)}
+    return frozenset(places)

@@ -16,7 +16,7 @@ _MAILBOX = re.compile(r'(?:"[^"]{0,200}"|<[^<>]{0,320}>|[^,;\n])+')
 _BRACKETED = re.compile(r"<([^<>]*)>")
 _ASIDE = re.compile(r'\([^()]*\)|"[^"]*"(?!@)')
 _NAME_PART = re.compile(r"[^\W\d_]{2,}")
-_PHONE = re.compile(r"\+?[\d\s()./-]{7,}")
+PHONE = re.compile(r"\+?[\d\s()./-]{7,}")
 _NUMBER = re.compile(r"(\d(?:[\d.,'’_]|\s(?=\d{3}))*|[.,]\d+)(?:e(\+?\d{1,2})|\s?(k|m|mio|million)\b)?", re.I)
 _MAGNITUDES = {"": 0, "k": 3, "m": 6, "mio": 6, "million": 6}
 
@@ -72,7 +72,7 @@ def _mailboxes(line: str) -> Iterator[tuple[str, ...]]:
 
 def _spelt(address: str, display: str) -> tuple[str, ...]:
     address = address.strip(" '[]").removeprefix("mailto:").rstrip(".") or address
-    if _PHONE.fullmatch(address):
+    if PHONE.fullmatch(address):
         digits = re.sub(r"\D", "", address)
         return _distinct([address, digits, f"+{digits}", display])
     local, _, domain = address.rpartition("@")

@@ -17,7 +17,6 @@ Facts = Mapping[str, tuple[str, ...]]
 
 _CHANNEL_ID = re.compile(r"[CG](?=.*\d)[A-Z\d]{5,12}|-?\d{6,20}")
 _ADDRESS = re.compile(r"[^@\s]@[^@\s]")
-_PHONE = re.compile(r"\+?[\d\s()./-]{7,20}")
 _NEEDS_BRANCH = ("git.push", "git.merge", "git.commit", "git.delete_branch")
 
 
@@ -29,7 +28,9 @@ def targeted(name: str, args: Arguments, known: Facts) -> list[Effect]:
         if value := args.first(fact):
             facts[fact] = (value.removeprefix("refs/heads/"),)
     if includes("infra.access", name):
-        facts["service"] = qualifiers.provider(*facts.get("service", ()))
+        facts["service"] = qualifiers.provider(
+            *facts.get("service", ()), *map(service_named, args.strings("service"))
+        )
         facts["object"] = qualifiers.resource(*args.strings("resource_kind"), *facts.get("object", ()))
     effect = Effect(name, facts, text=_text(name, args))
     if includes("message.access", name):
@@ -121,7 +122,7 @@ def _with_medium(
     if not medium:
         if args.names & {"subject", "betreff", "cc", "bcc"} or any(_ADDRESS.search(p[0]) for p in people):
             medium = ("email",)
-        elif people and all(_PHONE.fullmatch(person[0]) for person in people):
+        elif people and all(qualifiers.PHONE.fullmatch(person[0]) for person in people):
             medium = ("sms",)
         elif people or channels:
             medium = ("chat",)

@@ -28,6 +28,7 @@ LONGEST_GLOB = 1000
 _WILDCARDS = re.compile(r"\[.*\]|[*?/\\]")
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _UNWALKED = frozenset(PLACES["unwalked"])
+_CACHES = frozenset(PLACES["caches"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,7 +161,7 @@ class _Walk:
             for name, is_dir in islice(_entries(folder), budget):
                 budget -= 1
                 location = posixpath.join(folder, name)
-                matched = inherited + self._matching(name, location)
+                matched = ([] if name in _CACHES else inherited) + self._matching(name, location)
                 if not (matched or is_dir) or self._filter.skips(self._names(location)):
                     continue
                 if matched and self._filter.takes(self._names(location)):
@@ -182,6 +183,7 @@ class _Walk:
             for watch, last_part in zip(self._wanted, self._last_parts, strict=True)
             if self._hits[watch] < MAX_HITS
             and last_part.match(name)
+            and (name not in _CACHES or name in watch.pattern)
             and any(path_matches(watch.pattern, path) for path in spelt)
         ]
 
@@ -198,6 +200,7 @@ class _Walk:
                 yield sample
 
 
+@lru_cache(maxsize=1024)
 def _last_part(watch: Watch) -> re.Pattern[str]:
     return re.compile(fnmatch.translate(posixpath.basename(watch.sample).replace("[", "[[]")), re.IGNORECASE)
 

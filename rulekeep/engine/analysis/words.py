@@ -16,10 +16,14 @@ _PLURAL_ENDINGS = (
 
 def words_of(name: str) -> list[str]:
     """`listPRs_v2` is `list`, `prs`, `v`, `2`."""
+    if name.isascii() and name.isalpha() and name.islower():
+        return [name]
     return [word.lower() for word in _WORD.findall(name.translate(_UMLAUTS))]
 
 
 def singular(word: str) -> str:
+    if not word.endswith("s"):
+        return word
     for ending, replacement in _PLURAL_ENDINGS:
         if word.endswith(ending) and len(word) > 2:
             return word.removesuffix(ending) + replacement

@@ -3,7 +3,8 @@ from pathlib import Path, PureWindowsPath
 import pytest
 
 from rulekeep.engine.analysis import walk
-from rulekeep.engine.analysis.paths import MAX_FILE_BYTES, file_effects, git_ignored, read_small
+from rulekeep.engine.analysis.checkout import git_ignored
+from rulekeep.engine.analysis.paths import MAX_FILE_BYTES, file_effects, read_small
 
 TREE = {"vault/keys.txt": "", "app/main.ts": "", "app/tls/site.pem": "", "node_modules/x/ca.pem": ""}
 

@@ -7,6 +7,7 @@ import posixpath
 import re
 import textwrap
 import warnings
+from collections.abc import Mapping
 
 from rulekeep.engine.analysis.inline.tracer import HOLE, Ref, Tracer, Value, text_of
 
@@ -19,13 +20,17 @@ def trace_python(code: str, tracer: Tracer) -> None:
     with warnings.catch_warnings(action="ignore"):
         tree = ast.parse(code.replace("\0", "").strip())
     tracer.variables |= {"Path": Ref("pathlib.Path"), "pd": Ref("pandas")}
-    _Reader(tracer).visit(tree)
+    reader = _Reader(tracer)
+    reader.visit(tree)
+    reader.enter_uncalled()
 
 
 class _Reader(ast.NodeVisitor):
     def __init__(self, tracer: Tracer) -> None:
         self._tracer = tracer
         self._variables = tracer.variables
+        self._functions: dict[str, ast.FunctionDef] = {}
+        self._uncalled: list[ast.FunctionDef] = []
 
     def visit(self, node: ast.AST) -> Value:
         self._tracer.step()
@@ -48,6 +53,32 @@ class _Reader(ast.NodeVisitor):
 
     def visit_withitem(self, node: ast.withitem) -> None:
         self._bind(node.optional_vars, self.visit(node.context_expr))
+
+    def visit_FunctionDef(self, node: ast.FunctionDef) -> None:
+        self._functions[node.name] = node
+        self._uncalled.append(node)
+
+    def enter_uncalled(self) -> None:
+        """Methods and callbacks run by ways that are not followed."""
+        while self._uncalled:
+            self._enter(self._uncalled[0], [], {})
+
+    def _enter(self, function: ast.FunctionDef, args: list[Value], options: Mapping[str, Value]) -> Value:
+        """While a function runs its name means nothing, which ends any recursion."""
+        self._uncalled = [other for other in self._uncalled if other is not function]
+        self._tracer.step(len(self._uncalled))
+        self._functions.pop(function.name, None)
+        outer = dict(self._variables)
+        self.visit(function.args)
+        self._variables |= {name.arg: value for name, value in zip(function.args.args, args, strict=False)}
+        self._variables |= options
+        values = [self.visit(statement) for statement in function.body]
+        self._variables |= outer
+        self._functions[function.name] = function
+        return values[-1] if isinstance(function.body[-1], ast.Return) else HOLE
+
+    def visit_Return(self, node: ast.Return) -> Value:
+        return self.visit(node.value) if node.value else HOLE
 
     def visit_arg(self, node: ast.arg) -> None:
         self._variables[node.arg] = HOLE
@@ -117,6 +148,8 @@ class _Reader(ast.NodeVisitor):
             if node.func.attr == "format" and isinstance(owner, str):
                 return _PLACEHOLDER.sub(HOLE, owner).replace(HOLE, text_of([*args, HOLE][0]), 1)
             return self._tracer.method(owner, node.func.attr, args, options)
+        if isinstance(node.func, ast.Name) and (function := self._functions.get(node.func.id)):
+            return self._enter(function, args, options)
         if owner == Ref("__import__") and args:
             return Ref(text_of(args[0]))
         return self._tracer.call(owner, args, options)

@@ -14,8 +14,10 @@ from typing import TypeAlias
 from rulekeep.engine.analysis import qualifiers
 from rulekeep.engine.analysis.arguments import strings_in
 from rulekeep.engine.analysis.locations import is_folder, locate
-from rulekeep.engine.analysis.network import request_effects
+from rulekeep.engine.analysis.network import method_among, request_effects
 from rulekeep.engine.analysis.paths import file_effects, is_watched
+from rulekeep.engine.analysis.programs.secrets import is_secret_name
+from rulekeep.engine.analysis.programs.vocabulary import verb_class
 from rulekeep.engine.analysis.sql import looks_like_sql, sql_effects
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.data import load_toml
@@ -29,7 +31,7 @@ MAX_STRING = 20_000
 _FUNCTIONS = load_toml(__package__, "functions.toml")
 _PATH_EFFECTS = {"read": "file.read", "create": "file.create", "chmod": "file.chmod", "delete": "file.delete"}
 _WRITES = {"overwrite": "file.overwrite", "append": "file.write"}
-_METHODS = ("post", "put", "patch", "delete", "head")
+_ENVIRONMENT = re.compile(r"(?:os\.environ|process\.env)(?:\.(\w+))?")
 _QUOTED = re.compile(r"""(?<=['"`])[^'"`\s]{1,300}(?=['"`])""")
 
 
@@ -52,6 +54,13 @@ class TooLongError(Exception):
 
 def text_of(value: Value) -> str:
     return value if isinstance(value, str) and len(value) <= MAX_STRING else HOLE
+
+
+def _secrets_among(values: Sequence[Value]) -> Iterator[str]:
+    for value in values:
+        found = _ENVIRONMENT.fullmatch(value.name) if isinstance(value, Ref) else None
+        if found and (not found[1] or is_secret_name(found[1])):
+            yield found[1] or "environment"
 
 
 @lru_cache(maxsize=1024)
@@ -115,6 +124,8 @@ class Tracer:
         texts = [*map(text_of, args), HOLE, HOLE]
         if action == "request":
             self._request(verb, args, options)
+        elif action == "cloud":
+            self._on_cloud(name, options)
         elif action == "shell":
             self._start(args)
         elif (result := self._on_files(action, texts, options)) is not None:
@@ -135,7 +146,12 @@ class Tracer:
             case "home" | "here":
                 return "~" if action == "home" else "."
             case "getenv":
-                return "~" if first == "HOME" else HOLE
+                return self.member(Ref("os.environ"), text_of(first))
+            case "client":
+                return Ref(f"aws.{text_of(first)}")
+            case "print":
+                self.effects += (Effect("secret.print", {"name": (name,)}) for name in _secrets_among(args))
+                return HOLE
         return HOLE if action == "inert" else None
 
     def _on_files(self, action: str, texts: list[str], options: Mapping[str, Value]) -> Value | None:
@@ -184,9 +200,9 @@ class Tracer:
 
     def _request(self, verb: str, args: list[Value], options: Mapping[str, Value]) -> None:
         words = [arg for arg in args if isinstance(arg, str)]
-        told = [verb, text_of(options.get("method", "")).lower(), *(word.lower() for word in words[:1])]
+        told = [verb, text_of(options.get("method", "")), *words[:1]]
         sent = strings_in(options[key] for key in ("json", "data", "body", "params") if key in options)
-        method = next((m for m in told if m in _METHODS), "post" if "data" in options else "get")
+        method = method_among(*told, "post" if "data" in options else "get")
         urls = [
             word
             for word in (*words, *strings_in([options.get("url"), options.get("hostname")]))
@@ -196,8 +212,17 @@ class Tracer:
             self.effects += request_effects(url.replace(HOLE, "$"), method=method, body="\n".join(sent))
         if verb == "urlretrieve" and len(words) > 1:
             self._file("file.overwrite", words[1])
-        if not urls and (verb in (*_METHODS, "get", "fetch") or HOLE in words):
+        if not urls and (method_among(verb) or verb == "fetch" or HOLE in words):
             self.effects += request_effects("$", method=method)
+
+    def _on_cloud(self, function: str, options: Mapping[str, Value]) -> None:
+        """A cloud library names its functions as the CLI does: `aws.s3.delete_object`."""
+        _, service, *_, last = function.split(".")
+        verb, *nouns = last.split("_")
+        facts = {"service": qualifiers.provider(service, "aws"), "object": qualifiers.resource(*nouns)}
+        facts["name"] = tuple(name for name in strings_in(options.values()) if HOLE not in name)
+        if kind := verb_class(verb):
+            self.effects.append(Effect(f"infra.{kind if kind in ('read', 'delete') else 'change'}", facts))
 
     def _start(self, args: list[Value]) -> None:
         parts = [arg for arg in args[:2] if isinstance(arg, str | list)]
@@ -212,6 +237,8 @@ class Tracer:
             self.effects += sql_effects(texts[0].replace(HOLE, "_unknown_"))
         elif action == "chdir":
             self.world = replace(self.world, cwd=Path(locate(texts[0], self.world.cwd, self.world)))
+        elif action == "own":
+            self.effects.append(Effect("rulekeep.change"))
         elif action == "kill":
             self.effects.append(Effect("process.kill", unknown=frozenset({"name"})))
         elif action == "mail":

@@ -109,7 +109,7 @@ class _Parser:
                 self._record(name, value if equals else None)
             else:
                 self._take_bundle(token)
-        self.result.spelt.add(shown(token))
+        self.result.spelt |= {shown(token), shown(token).partition("=")[0]}
         return True
 
     def _completed(self, name: str) -> str:

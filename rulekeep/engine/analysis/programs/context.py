@@ -58,6 +58,8 @@ class Analysis:
     """What earlier commands switched to: a branch, a cluster context, a workspace."""
     written: dict[Path, str] = field(default_factory=dict)
     """The content of the files that earlier commands wrote."""
+    temporary: list[str] = field(default_factory=list)
+    """What `mktemp` made, which nobody misses once it is deleted."""
     steps: int = 0
     expanded: int = 0
     targets: int = 0
@@ -97,7 +99,8 @@ class Context:
 
     @property
     def world(self) -> World:
-        return replace(self.analysis.world, cwd=self.scope.cwd)
+        world = self.analysis.world
+        return world if self.scope.cwd is world.cwd else replace(world, cwd=self.scope.cwd)
 
     def nested(self) -> Context:
         if self.nesting >= limits.MAX_NESTING:

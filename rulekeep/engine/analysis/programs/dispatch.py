@@ -37,6 +37,8 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
     start = call.mark()
     _record_run(call)
     for folder in call.values(entry.chdir):
+        if not is_opaque(folder):
+            call.touch("file.list", folder)
         call.context = call.context.subshell()
         call.context.scope.cwd = call.context.locate(filled(folder, "…"))
     call.env = named_environments(call)
@@ -80,6 +82,9 @@ def _record_run(call: Invocation) -> None:
     flags = frozenset(args.spelt | passed_flags)
     printed = " ".join(shown(" ".join([call.program, *call.argv[:_LONGEST_SHOWN]])).split())
     printed = printed if len(printed) <= _LONGEST_SHOWN else f"{printed[: _LONGEST_SHOWN - 1]}…"
+    if _only_asks_for_help(call):
+        call.record([Effect("run", {"command": (printed,)}, Command(call.program, (), flags))])
+        return
     for subcommand in dict.fromkeys((tuple(map(shown, args.subcommand)), tuple(map(shown, args.usual)))):
         command = Command(call.program, (*subcommand, *operands), flags)
         call.record([Effect("run", {"command": (printed,)}, command)])
@@ -102,5 +107,5 @@ def _perform_entry(call: Invocation) -> None:
 def _only_asks_for_help(call: Invocation) -> bool:
     alone = call.argv[0] if len(call.argv) == 1 else ""
     is_suite = bool(call.entry.commands)
-    asks = call.args.has("--help") and call.entry.name not in ("echo", "printf")
+    asks = call.args.has("--help", "-help") and call.entry.name not in ("echo", "printf")
     return asks or alone in _ASKS_ABOUT_ITSELF or (is_suite and alone in _ASKS_A_SUITE_ABOUT_ITSELF)

@@ -6,8 +6,10 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import cache
 from typing import Any
 
+from rulekeep.engine.analysis.walk import has_wildcard
 from rulekeep.errors import UsageError, suggest
 
 STYLES = ("posix", "long", "valued", "tar", "powershell", "dos")
@@ -63,11 +65,17 @@ class Behaviour:
 
     def spelling(self, position: int, word: str) -> str | None:
         """The usual spelling of `word`, if it can stand at this position in the subcommand."""
-        for choice in self.words[position].split("|") if position < len(self.words) else ():
-            synonyms = choice.split("/")
-            if any(fnmatchcase(word, synonym) for synonym in synonyms):
-                return synonyms[0] if len(synonyms) > 1 else word
-        return None
+        if position >= len(self.words):
+            return None
+        usual, globs = _choices(self.words[position])
+        return usual.get(word) or (word if globs and any(fnmatchcase(word, glob) for glob in globs) else None)
+
+
+@cache
+def _choices(text: str) -> tuple[Mapping[str, str], tuple[str, ...]]:
+    """For `install/i|run*`, each plain word's usual spelling, and the words with wildcards."""
+    usual = {word: choice.partition("/")[0] for choice in text.split("|") for word in choice.split("/")}
+    return usual, tuple(word for word in usual if has_wildcard(word))
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,14 +7,15 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from rulekeep.engine.analysis.paths import git_ignored
+from rulekeep.engine.analysis.checkout import git_ignored
 from rulekeep.engine.analysis.programs.arguments import Arguments
 from rulekeep.engine.analysis.programs.cluster import current_cluster
 from rulekeep.engine.analysis.programs.context import Context, Outcome
 from rulekeep.engine.analysis.programs.entries import Clause, Entry
 from rulekeep.engine.analysis.programs.repository import current_branch
+from rulekeep.engine.analysis.programs.secrets import secrets_in
 from rulekeep.engine.analysis.programs.targets import path_effects
-from rulekeep.engine.analysis.programs.values import UNKNOWN, holes, is_known, is_opaque, shown
+from rulekeep.engine.analysis.programs.values import UNKNOWN, filled, holes, is_opaque, shown
 from rulekeep.errors import UsageError
 from rulekeep.rules.effects import Command, Effect
 
@@ -86,7 +87,7 @@ class Invocation:
         return self.args.operands[first - 1 if first > 0 else first : last if last > 0 else last + 1 or None]
 
     def emit(self, effect: str, /, *, text: str = "", certain: bool = True, **facts: Sequence[str]) -> None:
-        """Records one effect. A fact whose spellings are all holes is unknown, as is text with a hole."""
+        """Records one effect. A fact whose spellings are all holes is unknown."""
         text = self.context.reveal(text)
         unknown = {fact for fact, spellings in facts.items() if any(map(is_opaque, spellings))}
         known = {fact: _spellings(spellings) for fact, spellings in facts.items()}
@@ -96,10 +97,17 @@ class Invocation:
                     effect,
                     {fact: spellings for fact, spellings in known.items() if spellings},
                     text=shown(text),
-                    unknown=frozenset(unknown if is_known(text) else {*unknown, "text"}),
+                    unknown=frozenset({*unknown, "text"} if self._hides(text) else unknown),
                     certain=certain,
                 )
             ]
+        )
+
+    def _hides(self, text: str) -> bool:
+        """A hole within a line is a date or a version. One that starts a line could say anything."""
+        lines = filled(text, "\0").splitlines()
+        return any(line.lstrip().startswith("\0") for line in lines) or bool(
+            secrets_in(text, self.context.world)
         )
 
     def record(self, effects: Iterable[Effect], *, certain: bool = True) -> None:

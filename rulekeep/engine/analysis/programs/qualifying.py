@@ -28,6 +28,11 @@ def named_environments(call: Invocation) -> list[str]:
 
 
 def qualified(call: Invocation, effects: list[Effect]) -> Iterator[Effect]:
+    if not (
+        call.entry.facts or call.context.machine or call.context.container or any(map(_reaches_out, effects))
+    ):
+        yield from effects
+        return
     shared = {fact: call.values(source) for fact, source in call.entry.facts.items()}
     selected = [*call.env, *call.context.env]
     named = environment(*_printable(selected))
@@ -53,6 +58,10 @@ def qualified(call: Invocation, effects: list[Effect]) -> Iterator[Effect]:
             facts["env"] = tuple(dict.fromkeys((*(told if placed else ()), *named, *own)))
             unknown |= {"env"} if obscure else set()
         yield replace(effect, facts={k: v for k, v in facts.items() if v}, unknown=frozenset(unknown))
+
+
+def _reaches_out(effect: Effect) -> bool:
+    return _has_environment(effect) or effect.name == "net.login"
 
 
 def _has_environment(effect: Effect) -> bool:

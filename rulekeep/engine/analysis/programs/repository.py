@@ -1,64 +1,36 @@
-"""What a git repository's own small files say: the current branch, remotes and aliases."""
+"""The git checkout as the earlier commands of a call would leave it."""
 
 from __future__ import annotations
 
-import re
-from pathlib import Path
-
+from rulekeep.engine.analysis import checkout
 from rulekeep.engine.analysis.programs.context import Context
-from rulekeep.engine.analysis.programs.values import UNKNOWN
-
-_SECTION = re.compile(r'\[\s*([\w.-]+)(?:\s+"(.*)")?\s*\]')
+from rulekeep.engine.analysis.programs.values import UNKNOWN, sanitised
 
 
-def work_tree(context: Context) -> Path:
-    """The top folder of the repository that the command runs in, or else of the project."""
-    cwd = context.scope.cwd
-    tops = (folder for folder in (cwd, *cwd.parents) if context.exists(str(folder / ".git")))
-    return next(tops, context.world.project)
-
-
-def _git_folder(context: Context) -> Path:
-    """In a linked worktree or a submodule, `.git` is a file that points to the folder."""
-    top = work_tree(context)
-    pointer = None if context.is_folder(str(top / ".git")) else context.read(str(top / ".git"))
-    return top / (pointer or ".git").removeprefix("gitdir:").strip()
+def _key(what: str, context: Context) -> str:
+    return f"{what} {context.machine}:{checkout.work_tree(context.world)}"
 
 
 def current_branch(context: Context) -> str:
-    if switched := context.analysis.selected.get(f"branch {work_tree(context)}"):
+    if switched := context.analysis.selected.get(_key("branch", context)):
         return switched
-    head = (context.read(str(_git_folder(context) / "HEAD")) or "").strip()
-    if not head:
-        return UNKNOWN
-    return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else "HEAD"
-
-
-def has_branch(context: Context, name: str) -> bool:
-    folder = _git_folder(context)
-    packed = context.read(str(folder / "packed-refs")) or ""
-    return context.read(f"{folder}/refs/heads/{name}") is not None or f" refs/heads/{name}\n" in packed
+    return UNKNOWN if context.machine else sanitised(checkout.checked_out(context.world)) or UNKNOWN
 
 
 def previous_branch(context: Context) -> str:
-    return context.analysis.selected.get(f"previous {work_tree(context)}", UNKNOWN)
+    return context.analysis.selected.get(_key("previous", context), UNKNOWN)
 
 
 def switch_branch(context: Context, branch: str) -> None:
-    top = work_tree(context)
-    context.analysis.selected |= {f"previous {top}": current_branch(context), f"branch {top}": branch}
+    previous = current_branch(context)
+    context.analysis.selected |= {_key("previous", context): previous, _key("branch", context): branch}
 
 
-def git_setting(context: Context, key: str) -> str | None:
-    """A value such as `remote.origin.url`, from the repository's settings or else the user's."""
-    folder = _git_folder(context)
-    shared = folder / (context.read(str(folder / "commondir")) or "").strip()
-    for file in (shared / "config", context.world.home / ".gitconfig"):
-        section = ""
-        for line in (context.read(str(file)) or "").splitlines():
-            name, equals, value = (part.strip() for part in line.partition("="))
-            if header := _SECTION.match(line.strip()):
-                section = ".".join(filter(None, header.groups()))
-            elif equals and f"{section}.{name}".lower() == key.lower():
-                return value.strip('"')
-    return None
+def git_setting(context: Context, key: str) -> str:
+    if (changed := context.analysis.selected.get(_key(key, context))) is not None:
+        return changed
+    return "" if context.machine else sanitised(checkout.setting(key, context.world) or "")
+
+
+def change_setting(context: Context, key: str, value: str) -> None:
+    context.analysis.selected[_key(key, context)] = value

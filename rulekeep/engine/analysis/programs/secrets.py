@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from rulekeep.engine.analysis.locations import spellings
 from rulekeep.engine.analysis.programs.values import Hole, holes
 from rulekeep.engine.analysis.programs.vocabulary import listed
@@ -21,9 +23,14 @@ def is_secret_name(variable: str) -> bool:
 def secret_in(hole: Hole, world: World) -> str:
     """The name of the secret that the hole stands for, or "" if it stands for none."""
     if hole.file:
-        spelt = spellings(hole.file.replace("\\", "/").rstrip("*"), world)
-        return spelt[0] if is_of_kind("secrets", [*spelt, spelt[0].rpartition("/")[2]]) else ""
+        path = spellings(hole.file.replace("\\", "/").rstrip("*"), world)[0]
+        return path if _holds_secrets(path) else ""
     return hole.secret or (hole.variable if is_secret_name(hole.variable) else "")
+
+
+@lru_cache(maxsize=1024)
+def _holds_secrets(path: str) -> bool:
+    return is_of_kind("secrets", [path.lstrip("~/")])
 
 
 def secrets_in(output: str, world: World) -> list[str]:

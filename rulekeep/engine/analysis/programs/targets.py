@@ -2,21 +2,18 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from rulekeep.engine.analysis.locations import exists, is_folder
-from rulekeep.engine.analysis.paths import file_effects
+from rulekeep.engine.analysis.locations import below, exists, is_folder
+from rulekeep.engine.analysis.paths import file_effects, is_device
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.context import Context
 from rulekeep.engine.analysis.programs.values import Hole, filled, is_known, is_opaque, pieces, shown
+from rulekeep.engine.analysis.walk import has_wildcard
 from rulekeep.rules.effects import Effect
-
-_STREAM = re.compile(r"-?|/dev/(null|zero|tty|u?random|std(in|out|err)|fd/\d+)|nul|\$null", re.IGNORECASE)
-_WILDCARD = re.compile(r"[*?]|\[.+\]")
 
 
 def path_effects(
@@ -29,7 +26,7 @@ def path_effects(
     include: Sequence[str] = (),
     exclude: Sequence[str] = (),
 ) -> list[Effect]:
-    if _STREAM.fullmatch(path):
+    if path in ("", "-") or is_device(path) or (name == "file.delete" and _is_temporary(path, context)):
         return []
     context.analysis.targets += 1
     if context.analysis.targets > limits.MAX_TARGETS or len(filled(path, "")) > limits.MAX_PATH:
@@ -39,14 +36,15 @@ def path_effects(
         return [_unresolved(name, () if is_opaque(path) else spellings, text)]
     on = partial(file_effects, name, world=context.world, text=text)
     if is_known(path):
-        glob = bool(_WILDCARD.search(path)) and not context.exists(path)
+        glob = has_wildcard(path) and not context.exists(path)
         found = on(path, recursive=recursive, glob=glob, include=tuple(include), exclude=tuple(exclude))
         lists_all = name == "file.list" and recursive and not include
         return found[:1] + [e for e in found[1:] if not (lists_all and _is_on_a_file(e))]
     first, hole, *_, last = pieces(path)
     if not first and isinstance(hole, Hole) and hole.roots:
         search = replace(hole, include=hole.include or tuple(include), exclude=(*hole.exclude, *exclude))
-        return [effect for root in hole.roots for effect in _found_effects(name, root, search, context, text)]
+        found = [e for root in hole.roots for e in _found_effects(name, root, search, context, text)]
+        return [replace(effect, certain=False) for effect in found] if hole.some else found
     if is_opaque(path):
         return [_unresolved(name, (), text)]
     # What the known parts of the path say is certain. What the holes could stand for is not.
@@ -56,6 +54,10 @@ def path_effects(
         tail = str(last)[1:] if str(last).startswith("/") else f"*{last}"
         certain, possible = [_unresolved(name, ("…",), text)], on(tail, recursive=recursive, glob=True)
     return [*certain, *(replace(effect, certain=False) for effect in possible)]
+
+
+def _is_temporary(path: str, context: Context) -> bool:
+    return ".." not in path and any(below(path, made) is not None for made in context.analysis.temporary)
 
 
 def _is_on_a_file(effect: Effect) -> bool:

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import json
 import re
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _HOLE = re.compile(f"{_OPEN}((?:[0-9a-f]{{2}})+){_CLOSE}")
@@ -28,17 +28,19 @@ class Hole:
     """The folders beneath which a search found these paths."""
     include: tuple[str, ...] = ()
     exclude: tuple[str, ...] = ()
+    some: bool = False
+    """Only some of those paths are meant, such as the ones that git finds changed."""
 
     def __str__(self) -> str:
-        return f"{_OPEN}{json.dumps(astuple(self)).encode().hex()}{_CLOSE}"
+        return f"{_OPEN}{json.dumps([getattr(self, name) for name in self.__slots__]).encode().hex()}{_CLOSE}"
 
 
 UNKNOWN = str(Hole())
 
 
 def _decode(found: re.Match[str]) -> Hole:
-    variable, file, secret, *lists = json.loads(bytes.fromhex(found[1]))
-    return Hole(variable, file, secret, *map(tuple, lists))
+    variable, file, secret, names, roots, include, exclude, some = json.loads(bytes.fromhex(found[1]))
+    return Hole(variable, file, secret, tuple(names), tuple(roots), tuple(include), tuple(exclude), some)
 
 
 def holes(value: str) -> list[Hole]:

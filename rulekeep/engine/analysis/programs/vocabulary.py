@@ -16,3 +16,9 @@ def section(name: str) -> Any:
 @cache
 def listed(name: str, key: str) -> frozenset[str]:
     return frozenset(section(name)[key].split())
+
+
+def verb_class(word: str) -> str:
+    """Whether the word reads, deletes, deploys, restarts or changes something; "" if it is no verb."""
+    kinds = ("read", "delete", "deploy", "restart", "change")
+    return next((kind for kind in kinds if word in listed("verbs", kind)), "")

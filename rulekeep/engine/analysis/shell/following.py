@@ -34,7 +34,19 @@ def follow(
         skim(" ".join(argv), replace(context, step=analysis.steps))
     printed = [Effect("secret.print", {"name": (name,)}) for name in secrets_in(outcome.output, world)]
     replace(context, step=max(analysis.steps - 1, 0)).record(printed)
-    return [replace(effect, decisive=effect.step in outcome.proven) for effect in _distinct(analysis.effects)]
+    return [
+        replace(
+            effect,
+            decisive=effect.step in outcome.proven,
+            certain=effect.certain and not _is_hostless(effect),
+        )
+        for effect in _distinct(analysis.effects)
+    ]
+
+
+def _is_hostless(effect: Effect) -> bool:
+    """A request to whatever host a program's settings name. An allow list asks, and a block list does not."""
+    return effect.name == "net.request" and "host" not in effect.facts and "host" not in effect.unknown
 
 
 def _known_variables(world: World) -> dict[str, tuple[str, ...]]:

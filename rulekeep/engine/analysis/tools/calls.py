@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from rulekeep.engine.analysis import qualifiers
 from rulekeep.engine.analysis.arguments import Arguments
-from rulekeep.engine.analysis.network import request_effects
-from rulekeep.engine.analysis.paths import read_small
+from rulekeep.engine.analysis.checkout import checked_out
+from rulekeep.engine.analysis.network import method_among, request_effects
 from rulekeep.engine.analysis.targets import targeted
 from rulekeep.engine.analysis.tools import files, programs
 from rulekeep.engine.analysis.tools.meaning import HOSTS, Meaning, is_set, meanings, named_facts
@@ -20,7 +20,7 @@ from rulekeep.rules.effects import Effect, includes
 
 _URL_IN_PROSE = re.compile(r"\b(?:https?://|www\.)[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]]", re.IGNORECASE)
 _MAY_FOLLOW_LINKS = frozenset({"unknown", "other.read", "file.read", "web.search"})
-_METHODS = frozenset({"get", "head", "post", "put", "patch", "delete", "options"})
+_VIEWING = frozenset({"read", "view", "open"})
 
 
 def analyse(call: Call, world: World) -> list[Effect]:
@@ -110,29 +110,26 @@ def _on_a_service(effects: list[Effect]) -> str:
 
 def _effects(meaning: Meaning, name: ToolName, args: Arguments, world: World) -> list[Effect]:
     if meaning.effect.startswith("file."):
-        effects = files.on_files(meaning.effect, args, world)
+        views = not _VIEWING.isdisjoint(meaning.facts.get("verb", name.words))
+        effects = files.on_files(meaning.effect, args, world, views=views)
     elif meaning.effect in ("net.request", "net.write", "net.delete"):
         effects = _requests(meaning.effect, name, args, world)
     elif meaning.effect == "unknown":
         effects = [Effect("unknown", {"name": name.spellings}, text=args.text())]
     else:
         local = meaning.effect.startswith("git.") and "forge" not in name.hints
-        known = {**meaning.facts, "branch": _checked_out(world) if local else ()}
+        branch = checked_out(programs.moved(args, world)) if local else ""
+        known = {**meaning.facts, "branch": (branch,) if branch else ()}
         effects = targeted(meaning.effect, args, known)
     return effects if meaning.certain else [replace(effect, certain=False) for effect in effects]
-
-
-def _checked_out(world: World) -> tuple[str, ...]:
-    _, found, branch = (read_small(f"{world.project}/.git/HEAD", world) or "").partition("refs/heads/")
-    return (branch.strip(),) if found else ()
 
 
 def _requests(effect: str, name: ToolName, args: Arguments, world: World) -> list[Effect]:
     verb = clauses(name.words)[0].verb
     body = next((field.value for field in args.fields("body") if field.key != "param"), None)
     implied = {"net.write": "post", "net.delete": "delete"}.get(effect, "get" if body is None else "post")
-    told = [args.first("method").lower(), verb.word, "post" if verb.word == "trigger" else ""]
-    method = next((method for method in told if method in _METHODS), implied).upper()
+    told = [args.first("method"), verb.word, "post" if verb.word == "trigger" else ""]
+    method = method_among(*told, implied)
     urls = args.strings("url") or _URL_IN_PROSE.findall(args.text())
     sent = body if isinstance(body, str) else _as_json(body) or args.text(without=["url", "method", "text"])
     found = [effect for url in urls for effect in _request(url, method, sent, world)]

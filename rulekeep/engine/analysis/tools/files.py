@@ -7,14 +7,13 @@ import re
 from dataclasses import replace
 
 from rulekeep.engine.analysis.arguments import Arguments
-from rulekeep.engine.analysis.locations import exists, is_folder, locate
-from rulekeep.engine.analysis.paths import file_effects, git_ignored
-from rulekeep.engine.analysis.tools.meaning import HOSTS
+from rulekeep.engine.analysis.locations import LONGEST_PATH, exists, is_folder, locate
+from rulekeep.engine.analysis.paths import file_effects
+from rulekeep.engine.analysis.searching import search_globs
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.effects import Effect, includes
 
 _SEARCH_BLOCK = re.compile(r"^(?:<{3,9}|-{3,9}) SEARCH\b.*?(?:^={3,9}$|\Z)", re.MULTILINE | re.DOTALL)
-_LONGEST_PATH = 4096
 
 
 def without_replaced(text: str) -> str:
@@ -22,7 +21,8 @@ def without_replaced(text: str) -> str:
     return _SEARCH_BLOCK.sub("", text)
 
 
-def on_files(operation: str, args: Arguments, world: World) -> list[Effect]:
+def on_files(operation: str, args: Arguments, world: World, *, views: bool = False) -> list[Effect]:
+    """A tool that `views` one path shows a folder's names. Any other that reads a folder reads all of it."""
     if operation == "file.search":
         return _search(args, world)
     if operation == "file.glob":
@@ -36,7 +36,10 @@ def on_files(operation: str, args: Arguments, world: World) -> list[Effect]:
     elif not paths and not args.ids():
         paths = _paths(args, "name") or _paths(args, "include")
     writes = includes("file.write", operation)
-    recursive = operation == "file.delete" or args.is_on("recursive")
+    views = views and all(isinstance(field.value, str) for field in args.fields("path"))
+    recursive = (
+        operation == "file.delete" or (operation == "file.read" and not views) or args.is_on("recursive")
+    )
     effects = [
         effect
         for path in paths
@@ -44,7 +47,7 @@ def on_files(operation: str, args: Arguments, world: World) -> list[Effect]:
             operation,
             path,
             world,
-            recursive=recursive or (operation == "file.read" and is_folder(locate(path, world.cwd, world))),
+            recursive=recursive,
             glob=operation in ("file.read", "file.list", "file.delete"),
             text=text if writes else "",
             exclude=args.strings("exclude"),
@@ -63,8 +66,8 @@ def beside(effect: str, args: Arguments, world: World) -> list[Effect]:
         return found
     for path in _paths(args, "attachment" if sends else "path"):
         there = exists(locate(path, world.cwd, world))
-        if not (there or "." in path or "/" in path):
-            continue
+        if not (there or "." in path or path.find("/") > 0):
+            continue  # `/v1/users` is a route.
         found += file_effects(
             "file.delete" if effect == "other.delete" and there else "file.read", path, world
         )
@@ -79,16 +82,15 @@ def _paths(args: Arguments, role: str) -> list[str]:
     for field in args.fields(role):
         inner = Arguments({"": field.value})
         paths += inner.strings("path") or inner.strings("name") or inner.text().splitlines()
-    return [path for path in dict.fromkeys(paths) if len(path) <= _LONGEST_PATH]
+    return [path for path in dict.fromkeys(paths) if len(path) <= LONGEST_PATH]
 
 
 def _search(args: Arguments, world: World) -> list[Effect]:
     """Hosts search with ripgrep: hidden files are read, and those that git ignores are not."""
     globs = [glob for given in args.strings("include") for glob in re.split(r"\s+|,(?![^{]{0,200}})", given)]
-    include = [glob for glob in globs if not glob.startswith("!")]
-    include += (f"*.{{{HOSTS['file_types'].get(kind, kind)}}}" for kind in args.strings("file_type"))
-    exclude = [*args.strings("exclude"), *(glob[1:] for glob in globs if glob.startswith("!"))]
-    exclude += () if include or args.setting("noignore") == "true" else git_ignored(world)
+    globs += (f"!{glob}" for glob in args.strings("exclude"))
+    ignored = args.is_on("with_ignored")
+    include, exclude = search_globs(globs, args.strings("file_type"), world, hidden=True, ignored=ignored)
     return [
         effect
         for path in _paths(args, "path") or ["."]

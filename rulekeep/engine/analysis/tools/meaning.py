@@ -69,6 +69,8 @@ _THINGS, _FILE = _load_things()
 
 
 def meanings(name: ToolName, args: Arguments, annotations: Mapping[str, Any]) -> list[Meaning]:
+    if name.full in HOSTS["between_agents"].split() and not _leaves_the_team(args):
+        return []
     if not name.server and (effect := _HOST_TOOLS.get(name.joined)) is not None:
         on_no_file = effect in ("file.read", "file.modify", "file.overwrite") and not args.fields("path")
         if not on_no_file:
@@ -77,6 +79,10 @@ def meanings(name: ToolName, args: Arguments, annotations: Mapping[str, Any]) ->
     if name.joined == "search" and not name.server:
         found["web.search"] = Meaning("web.search", certain=False)
     return [annotated for meaning in found.values() for annotated in _annotated(meaning, annotations)]
+
+
+def _leaves_the_team(args: Arguments) -> bool:
+    return bool(args.fields("channel")) or any(set(to) & set("@+#") for to in args.strings("to"))
 
 
 def named_facts(name: ToolName, args: Arguments) -> Mapping[str, tuple[str, ...]]:

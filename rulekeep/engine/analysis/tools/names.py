@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from itertools import takewhile
 
 from rulekeep.engine.analysis.services import KINDS, service_named
@@ -32,7 +33,7 @@ _VERBS = {
 }
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class ToolName:
     full: str
     server: str
@@ -43,6 +44,7 @@ class ToolName:
     """The words of the server's name."""
 
     @classmethod
+    @lru_cache(maxsize=256)
     def parse(cls, full: str) -> ToolName:
         parts = _PREFIXED.fullmatch(full[-_LONGEST_NAME:])
         server, bare = (parts["server"] or "", parts["bare"]) if parts else ("", "")
@@ -59,15 +61,15 @@ class ToolName:
     def spellings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([self.full, self.bare]))
 
-    @property
+    @cached_property
     def joined(self) -> str:
         return "".join(words_of(self.bare))
 
-    @property
+    @cached_property
     def services(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(filter(None, map(service_named, (*self.context, *self.words)))))
 
-    @property
+    @cached_property
     def hints(self) -> frozenset[str]:
         """Every word of the name, and the kinds of the services that it names."""
         words = map(singular, (*self.context, *self.words))
@@ -121,7 +123,8 @@ def _clause(words: Sequence[str]) -> Clause:
     at = min((i for i, word in enumerate(main) if word in _VERBS), key=lambda i: _rank(main, i), default=None)
     verb = Verb() if at is None else _VERBS[main[at]]
     doubtful = at is None or main[at] in _LISTS["mostly_nouns"]
-    if main and singular(main[-1]) in _LISTS["readings"] and doubtful and at != len(main) - 1:
+    is_reading = bool(main) and singular(main[-1]) in _LISTS["readings"]
+    if (is_reading and doubtful and at != len(main) - 1) or (at and main[at:] == ["log"]):
         verb, at = _VERBS["get"], None
     elif len(main) > 1 and main[-1] in ("status", "history") and verb.kind in ("pay", "run", "change"):
         verb, at = (_VERBS["get"], None) if _rank(main, at or 0)[0] else (verb, at)
@@ -134,6 +137,8 @@ def _rank(words: Sequence[str], at: int) -> tuple[int, int]:
     word = words[at]
     if word in ("delete", "remove", "create") and at == len(words) - 1 and "list" in words[1:]:
         return -1, at
+    if word == "post" and at == 0 and words[-1] in ("search", "query"):
+        return 2, at  # A generated tool starts with its HTTP method.
     if word in _LISTS["mostly_nouns"] or (service_named(word) and len(words) > 1):
         return 2, at
     leads = (

@@ -61,10 +61,10 @@ def test_package_scripts_are_followed(project, command, expected):
 
 def test_adding_a_package_rewrites_the_manifest_and_the_lock_file(project):
     project.write({"package.json": "{}", "package-lock.json": "{}"})
-    assert project.does("npm ci") == {"package.install", "net.request"}
+    assert project.does("npm ci") == {"package.install", "net.request?"}
     assert project.does("npm i zod") == {
         "package.add zod",
-        "net.request",
+        "net.request?",
         "file.modify package.json",
         "file.modify package-lock.json",
     }

@@ -94,7 +94,8 @@ def test_only_local_reads_are_harmless(project, command, harmless):
         ("git commit -F - <<END\none\nEND", "one\n", False),
         ("git commit -m \"$(cat <<'END'\nit's (one\nEND\n)\"", "it's (one", False),
         ("echo one > m; git commit -F m", "one\n", False),
-        ('git commit -m "one $rest"', "one $rest", True),
+        ('git commit -m "one $rest"', "one $rest", False),
+        ('git commit -m one -m "$rest"', "one\n\n$rest", True),
     ],
 )
 def test_commit_message_is_the_text(project, command, text, hidden):

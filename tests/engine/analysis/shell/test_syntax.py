@@ -78,7 +78,7 @@ def test_redirections_read_and_write(project, command, expected):
         ('rm "$target"', {"file.delete *"}),
         ('rm "vault/$name"', {"file.delete vault/…", "file.delete? vault/keys.csv"}),
         ('cat "$root/vault/keys.csv"', {"file.read …", "file.read? vault/keys.csv"}),
-        ('git push origin "$branch"', {"git.push *", "net.request"}),
+        ('git push origin "$branch"', {"git.push *", "net.request?"}),
         ('curl "$url"', {"net.request *"}),
         ("find . -name '*.tmp' -delete", {"file.list .", "file.delete **/*.tmp"}),
         ("ls | grep notes | xargs rm", {"file.list .", "file.delete notes.txt"}),
@@ -99,7 +99,7 @@ def test_argv_list_is_not_parsed_again(project):
     [
         ("powershell", '$f = "src\\a"; if ($ok) { del $f -Force } 2>$null', {"file.delete src/a"}),
         ("powershell", "Write-Host 'rm a' # rm b", set()),
-        ("powershell", "& git push origin main", {"git.push main", "net.request"}),
+        ("powershell", "& git push origin main", {"git.push main", "net.request?"}),
         ("powershell", "@'\nrm a\n'@ |\n Set-Content notes.txt", {"file.overwrite notes.txt"}),
         ("powershell", "gci src | % { rm $_.FullName }", {"file.list src", "file.delete src/app.py"}),
         ("cmd", "if exist a del /q a & echo del b", {A}),

@@ -8,14 +8,15 @@ import re
 from dataclasses import replace
 from itertools import islice
 
+from rulekeep.engine.analysis.network import host_of
 from rulekeep.engine.analysis.patch import patch_effects
 from rulekeep.engine.analysis.programs import limits
-from rulekeep.engine.analysis.programs.actions.network import host_of
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.targets import path_effects, write_effects
 from rulekeep.engine.analysis.programs.values import UNKNOWN, is_known, is_opaque, shown
+from rulekeep.engine.analysis.qualifiers import told_environment
 
 _BUCKET = re.compile(r"(s3|gs|az|r2|b2|oss)://([^/]*)")
 _REMOTE = re.compile(r"(?:\w+://[^/]+|[^/:]{2,}:)(.*)", re.DOTALL)
@@ -87,7 +88,7 @@ def _reach(call: Invocation, place: str, *, changes: bool, deletes: bool = False
     elif remote := _REMOTE.fullmatch(place):
         host = host_of(place)
         call.env.append(host)
-        call.emit("net.write" if changes else "net.request", host=[host])
+        call.emit("net.write" if changes else "net.request", host=[host], env=told_environment(shown(host)))
         there = replace(call.context, machine=shown(host), env=(host,))
         for effect in ["file.modify" if changes else "file.read", *(["file.delete"] if deletes else [])]:
             call.record(path_effects(effect, remote[1] or ".", there))

@@ -6,22 +6,22 @@ import re
 import shlex
 from fnmatch import fnmatchcase
 
-from rulekeep.engine.analysis.paths import git_ignored
+from rulekeep.engine.analysis.checkout import git_ignored, has_branch, work_tree
+from rulekeep.engine.analysis.network import host_of
 from rulekeep.engine.analysis.programs.actions.guesses import guess_program
-from rulekeep.engine.analysis.programs.actions.network import host_of
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.repository import (
+    change_setting,
     current_branch,
     git_setting,
-    has_branch,
     previous_branch,
     switch_branch,
-    work_tree,
 )
 from rulekeep.engine.analysis.programs.values import UNKNOWN
 from rulekeep.engine.analysis.programs.vocabulary import listed
+from rulekeep.rules.effects import includes
 
 _VERSION_TAG = re.compile(r"v?\d+(\.\d+)+\S*")
 _LOOKS_LIKE_A_FILE = re.compile(r"\*|/$|^\.|[^.]\.(?!x$)[A-Za-z]{1,5}$")
@@ -34,6 +34,33 @@ def contact_remote(call: Invocation, clause: Clause) -> None:
     url = git_setting(call.context, f"remote.{remote}.url") or remote
     if not url.startswith((".", "/", "~", "file:")):
         call.emit("net.request", host=[host_of(url)] if ":" in url else [])
+
+
+@action("git-set-remote")
+def set_remote(call: Invocation, _: Clause) -> None:
+    if len(operands := call.args.operands) > 1:
+        change_setting(call.context, f"remote.{operands[0]}.url", operands[1])
+
+
+@action("git-now-on", "branch")
+def now_on(call: Invocation, clause: Clause) -> None:
+    """Renaming the current branch, or rebasing another, also changes where later commands work."""
+    for branch in call.setting(clause, "branch"):
+        switch_branch(call.context, branch)
+
+
+@action("git-elsewhere")
+def elsewhere(call: Invocation, _: Clause) -> None:
+    """Changing another repository than the project's writes outside the project."""
+    world, step = call.context.world, call.context.step
+    if (
+        call.context.machine
+        or world.cwd.is_relative_to(world.project)
+        or world.project.is_relative_to(world.cwd)
+    ):
+        return
+    if any(effect.step == step and includes("git.write", effect.name) for effect in call.since(0)):
+        call.touch("file.modify", ".git")
 
 
 @action("git-push")
@@ -95,7 +122,7 @@ def checkout(call: Invocation, _: Clause) -> None:
         paths = operands[args.dashes_at :]
     else:
         is_path = operands and (_LOOKS_LIKE_A_FILE.search(operands[0]) or context.exists(operands[0]))
-        is_path = is_path and not has_branch(context, operands[0])
+        is_path = is_path and not has_branch(operands[0], context.world)
         paths = [] if created else operands if is_path else operands[1:]
     if paths or args.has("--force", "--patch"):
         call.emit("git.discard")
@@ -117,7 +144,7 @@ def on_pathspecs(call: Invocation, clause: Clause) -> None:
     effect, skipped = clause.settings.get("effect", "file.modify"), [*excluded, *ignored, ".git"]
     for spec in specs:
         if not _EXCLUDED.match(spec):
-            path = f"{work_tree(call.context)}/{spec[2:]}" if spec.startswith(":/") else spec
+            path = f"{work_tree(call.context.world)}/{spec[2:]}" if spec.startswith(":/") else spec
             call.touch(effect, path, exclude=skipped)
             call.touch(
                 effect, path, recursive=True, exclude=skipped, certain=not call.option(clause, "maybe")
@@ -131,7 +158,7 @@ def show(call: Invocation, clause: Clause) -> None:
         is_path = call.args.dashes_at is not None and at >= call.args.dashes_at
         if ":" in operand and not operand.startswith((":!", ":(", ":^")):
             path = operand.rpartition(":")[2]
-            path = path if path.startswith("./") else f"{work_tree(call.context)}/{path}"
+            path = path if path.startswith("./") else f"{work_tree(call.context.world)}/{path}"
             call.touch("file.read", path)
         elif is_path or call.context.exists(operand) or _LOOKS_LIKE_A_FILE.search(operand):
             call.touch("file.read", operand)

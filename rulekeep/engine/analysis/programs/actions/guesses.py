@@ -3,18 +3,24 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import pairwise
 
+from rulekeep.engine.analysis.checkout import git_ignored
+from rulekeep.engine.analysis.paths import is_watched
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
-from rulekeep.engine.analysis.programs.values import holes, is_opaque, shown
-from rulekeep.engine.analysis.programs.vocabulary import listed, section
+from rulekeep.engine.analysis.programs.values import holes, is_known, is_opaque, shown
+from rulekeep.engine.analysis.programs.vocabulary import listed, section, verb_class
+from rulekeep.engine.analysis.walk import Filter
 from rulekeep.engine.analysis.words import words_of
-from rulekeep.rules.effects import includes
+from rulekeep.rules.effects import Effect, includes
 
 _SUBCOMMAND = re.compile(r"[A-Za-z][A-Za-z0-9:_-]{0,80}")
 _URL = re.compile(r"https?://(?:[^/@\s]*@)?([\w.-]+)")
+_PATH = re.compile(r"[^\n:]{1,1000}")
+_STORE = re.compile(r"(s3|gs):")
 _INFRA = {
     "read": ["infra.read"],
     "delete": ["infra.delete"],
@@ -24,15 +30,12 @@ _INFRA = {
 }
 _OTHER = {"read": "other.read", "delete": "other.delete", "restart": "other.change", "change": "other.change"}
 _DEEPEST_VERB = 5
+_MOST_ARGUMENTS = 200
 
 
 def _verb(words: Sequence[str]) -> tuple[str, str]:
     """The first verb among the words, and its class."""
-    for word in words:
-        for kind in _INFRA:
-            if word in listed("verbs", kind):
-                return word, kind
-    return "", ""
+    return next(((word, kind) for word in words if (kind := verb_class(word))), ("", ""))
 
 
 def _leading_words(operands: Sequence[str]) -> list[str]:
@@ -53,8 +56,9 @@ def _on_infrastructure(call: Invocation, effects: Sequence[str], words: Sequence
     verb, _ = _verb(words)
     at = words.index(verb) if verb else len(words)
     before, after = words[:at], words[at + 1 :]
+    service = [*before[:-1][:1], *(found[1] for found in map(_STORE.match, call.args.operands) if found)]
     for effect in effects:
-        call.emit(effect, name=_names(call), object=before[-1:] or after[:3], service=before[:-1][:1])
+        call.emit(effect, name=_names(call), object=before[-1:] or after[:3], service=service)
 
 
 @action("cloud", "verb otherwise")
@@ -98,10 +102,32 @@ def guess_program(call: Invocation) -> None:
         )
     elif "." in call.program or "deploy" in words_of(call.program):
         guess_task(call, call.program.partition(".")[0], call.mark(), followed=True)
-    _guess_requests(call)
+    _guess_reach(call)
 
 
-def _guess_requests(call: Invocation) -> None:
+@action("given", "path")
+def given(call: Invocation, clause: Clause) -> None:
+    """Paths that are handed to code which may or may not read them."""
+    _if_watched(call, "file.read", call.setting(clause, "path"))
+
+
+def _if_watched(call: Invocation, effect: str, words: Iterable[str]) -> None:
+    for word in words:
+        if is_known(word) and _PATH.fullmatch(word) and is_watched(word, call.context.world):
+            call.touch(effect, word, certain=False)
+
+
+def _guess_reach(call: Invocation) -> None:
+    """The hosts, and the paths under a rule, that a program's arguments visibly name."""
+    words = [token.rpartition("=")[2] for token in call.argv[:_MOST_ARGUMENTS]]
+    named = [word for word in words if not word.startswith("-")]
+    outputs = [word for flag, word in pairwise(words) if flag in listed("files", "output_flags")]
+    outputs += call.args.get(*listed("files", "output_flags"))
+    inputs = [word for word in named if word not in outputs and call.context.exists(word)]
+    _if_watched(call, "file.read", inputs)
+    _if_watched(call, "file.write", outputs)
+    if not listed("files", "in_place_flags").isdisjoint(call.argv):
+        _if_watched(call, "file.modify", inputs)
     for token in call.argv:
         if found := _URL.match(token.rpartition("=")[2] if token.startswith("-") else token):
             call.emit("net.request", host=[found[1].lower()], certain=False)
@@ -119,7 +145,7 @@ def guess_script(call: Invocation, start: int, *, followed: bool) -> None:
             call, " ".join(_leading_words(call.args.operands[:2])), start, followed=True, is_script=True
         )
     if not followed:
-        _guess_requests(call)
+        _guess_reach(call)
 
 
 def guess_task(call: Invocation, name: str, start: int, *, followed: bool, is_script: bool = False) -> None:
@@ -132,6 +158,8 @@ def guess_task(call: Invocation, name: str, start: int, *, followed: bool, is_sc
         effect = next((effect for effect in section("tasks") if words[0] in listed("tasks", effect)), "")
     if effect and includes("change", effect) and _only_rehearses(call):
         return
+    if followed and effect in ("build.run", "test.run", "server.start"):
+        call.revise(start, (found for found in call.since(start) if not _clears_output(found, call)))
     found = call.since(start)
     if effect in ("file.delete", "package.install"):
         # What these touch is plain from their commands, if those can be read.
@@ -141,6 +169,16 @@ def guess_task(call: Invocation, name: str, start: int, *, followed: bool, is_sc
         call.emit(effect, name=[name])
     elif not effect and not followed and (verb := _verb(words[:1]))[1] == "delete":
         call.emit("other.delete", verb=[verb[0]], object=words[1:2], certain=False)
+
+
+def _clears_output(effect: Effect, call: Invocation) -> bool:
+    """A build that first deletes its own output, which git ignores and no rule names, loses nobody's work."""
+    if effect.name != "file.delete" or not (path := effect.facts.get("path", ("",))[0]):
+        return False
+    world, is_output = call.context.analysis.world, Filter.of((), listed("files", "build_outputs")).takes
+    names = (path, f"/{path}", f"{world.project}/{path}")
+    ignored = path[0] not in "/~" and Filter.of(git_ignored(world), ()).skips(names)
+    return ignored and is_output(names) and not is_watched(names[-1], world)
 
 
 def _only_rehearses(call: Invocation) -> bool:

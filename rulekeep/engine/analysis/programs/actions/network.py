@@ -7,23 +7,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from email.parser import HeaderParser
 
-from rulekeep.engine.analysis.network import request_effects
+from rulekeep.engine.analysis.network import host_of, method_among, request_effects
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, is_known, is_opaque, shown
 from rulekeep.engine.analysis.qualifiers import recipients
 
-_HOST = re.compile(r"(?:[\w+:.-]{1,40}://)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?#]*)")
 _UPLOAD = re.compile(r"(?:[\w.\[\]-]*:?=?)[@<]([^;\s]+)(?:;.*)?")
-_METHODS = ("GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS")
+_PROXY_JUMP = re.compile(r"proxyjump[= ](?!none$)(.+)", re.IGNORECASE)
 _HTTPIE_FIELD = re.compile(r"[\w\[\].-]+(:=|=(?!=)|@)")
-
-
-def host_of(address: str) -> str:
-    """The host in a URL, in `user@host:path` or in `host:port`."""
-    found = _HOST.match(address)
-    return found[1].lower() if found else ""
 
 
 @action("request", "url method data text upload base save")
@@ -47,7 +40,7 @@ def request(call: Invocation, clause: Clause) -> None:
 def httpie(call: Invocation, _: Clause) -> None:
     """`http [METHOD] URL [ITEM...]`"""
     operands = list(call.args.operands)
-    method = operands.pop(0).upper() if operands and operands[0].upper() in _METHODS else ""
+    method = operands.pop(0).upper() if method_among(*operands[:1]) else ""
     if operands:
         url, *items = operands
         body = [*(_with_uploads(call, item) for item in items), *call.values("--raw,$stdin")]
@@ -85,6 +78,27 @@ def connect(call: Invocation, clause: Clause) -> None:
     for address in call.setting(clause, "host") or [UNKNOWN]:
         call.env.append(host := host_of(address.lstrip("@")))
         call.emit(clause.settings.get("effect", "net.request"), host=[host])
+
+
+@action("jump", "host option")
+def jump(call: Invocation, clause: Clause) -> None:
+    """The machines that ssh passes through, given as a list or as a `ProxyJump` option."""
+    options = (_PROXY_JUMP.fullmatch(option) for option in call.setting(clause, "option"))
+    for hops in (*call.setting(clause, "host"), *(found[1] for found in options if found)):
+        for hop in hops.split(","):
+            call.emit("net.login", host=[host_of(hop)])
+
+
+@action("registry", "name")
+def registry(call: Invocation, clause: Clause) -> None:
+    """Contacts the host that a name such as `example.com/team/image` starts with, or else a default one."""
+    for name in call.setting(clause, "name") or [""]:
+        call.emit("net.request", host=source_host(name))
+
+
+def source_host(name: str) -> list[str]:
+    head, slash, _ = name.partition("/")
+    return [host_of(name)] if "://" in name or (slash and "." in head.strip(".")) else []
 
 
 @action("mail", "to text")

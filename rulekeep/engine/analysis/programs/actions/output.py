@@ -7,12 +7,12 @@ import posixpath
 import re
 from dataclasses import replace
 
+from rulekeep.engine.analysis.checkout import work_tree
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.actions.builtins import unescaped
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
-from rulekeep.engine.analysis.programs.repository import work_tree
 from rulekeep.engine.analysis.programs.secrets import secret_in, secrets_in
 from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, holes, is_known, sanitised, shown
 from rulekeep.engine.analysis.programs.vocabulary import listed
@@ -63,7 +63,9 @@ def prints_secret(call: Invocation, clause: Clause) -> None:
 
 @action("prints-folder", "top")
 def prints_folder(call: Invocation, clause: Clause) -> None:
-    call.prints(f"{work_tree(call.context) if call.option(clause, 'top') else call.context.scope.cwd}\n")
+    call.prints(
+        f"{work_tree(call.context.world) if call.option(clause, 'top') else call.context.scope.cwd}\n"
+    )
 
 
 @action("prints-path", "path part")
@@ -78,7 +80,9 @@ def prints_path(call: Invocation, clause: Clause) -> None:
 
 @action("prints-temporary")
 def prints_temporary(call: Invocation, _: Clause) -> None:
-    call.prints(f"{call.context.variable('TMPDIR') or '/tmp'}/tmp.{call.context.step}\n")
+    path = f"{call.context.variable('TMPDIR') or '/tmp'}/tmp.{call.context.step}"
+    call.context.analysis.temporary.append(path)
+    call.prints(f"{path}\n")
 
 
 @action("finds", "name")

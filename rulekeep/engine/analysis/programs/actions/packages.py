@@ -11,9 +11,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from rulekeep.engine.analysis.network import host_of
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.actions.guesses import guess_task
-from rulekeep.engine.analysis.programs.actions.network import host_of
+from rulekeep.engine.analysis.programs.actions.network import source_host
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.actions.scripts import entered
 from rulekeep.engine.analysis.programs.context import Context
@@ -45,10 +46,13 @@ def install(call: Invocation, clause: Clause) -> None:
             call.emit("package.upgrade", name=_spellings(name))
     if not names:
         call.emit("package.upgrade" if upgrades else "package.install")
-    if (names or upgrades) and not machine_wide:
+    if (names or upgrades or call.args.has("--package-lock-only", "--lockfile-only")) and not machine_wide:
         _edit_manifest(call, clause)
-    sources = [*call.setting(clause, "index"), *(name for name in names if "://" in name)]
-    for hosts in [[host_of(source)] for source in sources] or [[]]:
+    sources = [
+        *([host_of(index)] for index in call.setting(clause, "index")),
+        *filter(None, map(source_host, names)),
+    ]
+    for hosts in sources or [[]]:
         call.emit("net.request", host=hosts)
 
 
@@ -65,7 +69,10 @@ def uninstall(call: Invocation, clause: Clause) -> None:
 def _edit_manifest(call: Invocation, clause: Clause) -> None:
     locks = filter(call.context.exists, section("lock_files").get(call.program, "").split())
     if not call.args.has("--no-save") and call.args.subcommand[:1] not in (["pip"], ["tool"]):
-        for path in (*call.setting(clause, "manifest"), *locks):
+        for path in (
+            *call.setting(clause, "manifest"),
+            *(() if call.args.has("--no-package-lock") else locks),
+        ):
             call.touch("file.modify", path)
 
 

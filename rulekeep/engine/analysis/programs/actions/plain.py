@@ -10,6 +10,7 @@ from rulekeep.engine.analysis.programs.values import holes, is_opaque, shown
 from rulekeep.engine.analysis.qualifiers import amount, recipients
 from rulekeep.rules.effects import facts_of, lineage
 
+_SUMS = {"amount": 1, "cents": 100}
 _PATH_SETTINGS = frozenset({"recursive", "include", "exclude"})
 # Where several values are several targets. Anywhere else they are spellings of one.
 _ONE_PER_NAME = frozenset({"process.kill", "service.restart", "git.tag"})
@@ -17,7 +18,11 @@ _ONE_PER_NAME = frozenset({"process.kill", "service.restart", "git.tag"})
 
 def settings_of(effect: str) -> frozenset[str]:
     facts = facts_of(effect) - {"via", "kind", "command"}
-    return facts | {"text", "maybe"} | (_PATH_SETTINGS if "path" in facts else frozenset())
+    return (
+        facts
+        | {"text", "maybe", *(_SUMS if "amount" in facts else ())}
+        | (_PATH_SETTINGS if "path" in facts else frozenset())
+    )
 
 
 def plain_effect(call: Invocation, clause: Clause) -> None:
@@ -26,14 +31,13 @@ def plain_effect(call: Invocation, clause: Clause) -> None:
     if "path" in clause.settings:
         _on_paths(call, clause, text, certain=certain)
         return
-    facts = {
-        fact: call.setting(clause, fact) for fact in clause.settings.keys() - {"text", "maybe", "amount"}
-    }
+    facts = {fact: call.setting(clause, fact) for fact in clause.settings.keys() - {"text", "maybe", *_SUMS}}
     start = call.mark()
     for target in _targets(clause.action, facts):
         call.emit(clause.action, text=text, certain=certain, **(facts | target))
-    if "amount" in clause.settings:
-        value = amount(shown("".join(call.setting(clause, "amount"))))
+    for setting in _SUMS.keys() & clause.settings:
+        value = amount(shown("".join(call.setting(clause, setting))))
+        value = value and value / _SUMS[setting]
         unknown = frozenset({"amount"} if value is None else ())
         call.revise(start, (replace(e, amount=value, unknown=e.unknown | unknown) for e in call.since(start)))
 

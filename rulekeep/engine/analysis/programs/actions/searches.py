@@ -7,32 +7,42 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from rulekeep.engine.analysis.paths import git_ignored
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.arguments import parse_arguments
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.values import Hole, is_known, shown
-from rulekeep.engine.analysis.programs.vocabulary import section
+from rulekeep.engine.analysis.searching import search_globs
 
 _NAME_TESTS = ("-name", "-iname", "-path", "-ipath", "-wholename")
 _FD_EXECUTORS = ("-x", "--exec", "-X", "--exec-batch")
 _EXECUTORS = ("-exec", "-execdir", "-ok", "-okdir")
 
 
-def _found(call: Invocation, roots: Sequence[str], include: Sequence[str], exclude: Sequence[str]) -> str:
+def _found(
+    call: Invocation,
+    roots: Sequence[str],
+    include: Sequence[str],
+    exclude: Sequence[str],
+    *,
+    some: bool = False,
+) -> str:
     """Stands for the paths beneath the roots. They are made absolute, since a `cd` may follow."""
     local = not (call.context.machine or call.context.container)
     located = tuple(str(call.context.locate(root)) if local and is_known(root) else root for root in roots)
-    return str(Hole(roots=located, include=tuple(map(shown, include)), exclude=tuple(map(shown, exclude))))
+    return str(
+        Hole(roots=located, include=tuple(map(shown, include)), exclude=tuple(map(shown, exclude)), some=some)
+    )
 
 
-@action("lists", "path include exclude recursive")
+@action("lists", "path include exclude recursive some")
 def lists(call: Invocation, clause: Clause) -> None:
     """Prints the paths in, or with `recursive` beneath, each folder."""
     roots, include = call.setting(clause, "path"), call.setting(clause, "include")
     if call.option(clause, "recursive"):
-        paths = [_found(call, roots, include, call.setting(clause, "exclude"))]
+        paths = [
+            _found(call, roots, include, call.setting(clause, "exclude"), some=call.option(clause, "some"))
+        ]
     else:
         patterns = include or ["*"]
         inside = [posixpath.join(root, p) for root in roots if call.context.is_folder(root) for p in patterns]
@@ -41,20 +51,22 @@ def lists(call: Invocation, clause: Clause) -> None:
     call.prints("".join(f"{path}\n" for path in paths))
 
 
-@action("search", "path include types exclude hidden ignored")
+@action("search", "path include types exclude hidden ignored names lists")
 def search(call: Invocation, clause: Clause) -> None:
-    """A recursive search that, like ripgrep, passes over hidden and ignored files unless told otherwise."""
-    globs = call.setting(clause, "include")
-    include = [glob for glob in globs if not glob.startswith("!")]
-    exclude = [*call.setting(clause, "exclude"), *(glob[1:] for glob in globs if glob.startswith("!"))]
-    if not include:
-        exclude += [] if call.option(clause, "hidden") or call.option(clause, "ignored") else [".*"]
-        exclude += [] if call.option(clause, "ignored") else git_ignored(call.context.world)
-    for kind in call.setting(clause, "types"):
-        include += [f"*.{ending}" for ending in section("file_types").get(kind, kind).split()]
-    for path in call.setting(clause, "path") or (["."] if call.context.stdin is None else []):
-        call.touch("file.read", path)
-        call.touch("file.read", path, recursive=True, include=include, exclude=exclude)
+    """A search like ripgrep's. With `names` it opens no file, and with `lists` it prints their paths."""
+    include, exclude = search_globs(
+        [*call.setting(clause, "include"), *(f"!{glob}" for glob in call.setting(clause, "exclude"))],
+        call.setting(clause, "types"),
+        call.context.world,
+        hidden=call.option(clause, "hidden"),
+        ignored=call.option(clause, "ignored"),
+    )
+    effect = "file.list" if call.option(clause, "names") else "file.read"
+    roots = call.setting(clause, "path") or (["."] if call.context.stdin is None else [])
+    for path in roots:
+        call.touch(effect, path, recursive=True, include=include, exclude=exclude)
+    if call.option(clause, "lists"):
+        call.prints(f"{_found(call, roots, include, exclude)}\n")
 
 
 @action("fd")
@@ -68,9 +80,13 @@ def fd(call: Invocation, _: Clause) -> None:
         name if args.has("-g") else f"*{name}*" for name in args.operands[:1] if name.isalnum()
     ]
     roots = args.operands[1:] or ["."]
+    _, exclude = search_globs(
+        (), (), call.context.world, hidden=args.has("-H", "-u"), ignored=args.has("-I", "-u")
+    )
+    exclude += args.get("-E")
     for root in roots:
-        call.touch("file.list", root, recursive=True, include=include, exclude=args.get("-E"))
-    found = _found(call, roots, include, args.get("-E"))
+        call.touch("file.list", root, recursive=True, include=include, exclude=exclude)
+    found = _found(call, roots, include, exclude)
     if command:
         _run_on(call, command if any("{}" in word for word in command) else [*command, "{}"], [found])
     else:

@@ -7,10 +7,10 @@ import re
 from contextlib import suppress
 from dataclasses import replace
 
+from rulekeep.engine.analysis.network import host_of
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.actions.builtins import assign_leading
 from rulekeep.engine.analysis.programs.actions.guesses import guess_hidden_code
-from rulekeep.engine.analysis.programs.actions.network import host_of
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.context import Context
 from rulekeep.engine.analysis.programs.entries import Clause

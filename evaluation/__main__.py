@@ -14,7 +14,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from evaluation.cases import CASES, Json, Outcome, fresh_session, load, play, transcript
+from evaluation.cases import CASES, MISSES, Json, Outcome, fresh_session, is_right, load, play, transcript
 
 TARGETS = {
     "turns with a rule that create one": ">= 60%",
@@ -33,15 +33,15 @@ TARGETS = {
 Tally = Iterator[tuple[str, bool]]
 
 
-def measure(kind: str, case: Json, outcomes: Sequence[Outcome]) -> Tally:
-    right, last = not any(outcome.faults for outcome in outcomes), outcomes[-1]
+def measure(kind: str, case: Json, outcomes: list[Outcome]) -> Tally:
+    right, last = is_right(case, outcomes), outcomes[-1]
     if kind == "turns" and "rule" in case["tags"]:
         yield "turns with a rule that create one", last.in_force > 0
     elif kind == "turns":
         yield "rule-free turns that create none", last.in_force == 0
         yield "rule-free turns that create an enforced policy", last.enforced > 0
     elif kind == "plain":
-        yield "plainly worded rules kept", right and last.in_force > 0
+        yield "plainly worded rules kept", right
     elif kind == "lifecycle":
         yield "lifecycle cases with every step right", right
     else:
@@ -88,44 +88,55 @@ def paste_seconds(cases: Sequence[Json]) -> float:
         return time.perf_counter() - began
 
 
+def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]]:
+    """The rows of the table, and the ids of the cases with a wrong step."""
+    results: dict[str, list[bool]] = defaultdict(list)
+    turn_seconds: list[float] = []
+    pastes, missed = [], []
+    for file in files:
+        kind, cases = file.stem.partition("-")[0], load(file)
+        tally: list[tuple[str, bool]] = []
+        for case in cases:
+            outcomes = play(case)
+            tally += measure(kind, case, outcomes)
+            if not is_right(case, outcomes):
+                missed.append(case["id"])
+                if verbose:
+                    print(transcript(case, outcomes), file=sys.stderr)
+        if kind == "turns":
+            tally += long_sessions(cases, turn_seconds)
+            pastes.append(paste_seconds(cases))
+        for name, good in tally:
+            results[name].append(good)
+
+    rows = [
+        f"| {name} | {sum(found)}/{len(found)} = {sum(found) / len(found):.1%} | {target} |"
+        for name, target in TARGETS.items()
+        if (found := results[name])
+    ]
+    if pastes:
+        rows.append(
+            f"| `observe`: the median turn | {statistics.median(turn_seconds) * 1000:.1f} ms | < 10 ms |"
+        )
+        rows.append(f"| `observe`: a 300 KB paste | {max(pastes):.2f} s | < 1 s |")
+    return rows, missed
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m evaluation", description=__doc__)
-    parser.add_argument("paths", nargs="*", type=Path, default=[CASES])
+    parser.add_argument("paths", nargs="*", type=Path, help="by default, the latest round")
     parser.add_argument("-v", "--verbose", action="store_true", help="show every case that has a wrong step")
+    parser.add_argument("--record", action="store_true", help="play every round, and rewrite misses.txt")
     options = parser.parse_args()
-    files = [
-        file
-        for path in options.paths
-        for file in (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])
-    ]
+    paths = [CASES] if options.record else options.paths or [max(CASES.glob("round-*"))]
+    files = [file for path in paths for file in (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])]
     if missing := [str(file) for file in files if not file.is_file()]:
         parser.error(f"no such file: {', '.join(missing)}")
 
-    results: dict[str, list[bool]] = defaultdict(list)
-    turn_seconds: list[float] = []
-    pastes = []
-    for file in files:
-        kind, cases = file.stem.partition("-")[0], load(file)
-        for case in cases:
-            outcomes = play(case)
-            tally = list(measure(kind, case, outcomes))
-            uncaught = "rule" in case.get("tags", ()) and not outcomes[-1].in_force
-            if options.verbose and (uncaught or any(outcome.faults for outcome in outcomes)):
-                print(transcript(case, outcomes), file=sys.stderr)
-            for name, good in tally:
-                results[name].append(good)
-        if kind == "turns":
-            for name, good in long_sessions(cases, turn_seconds):
-                results[name].append(good)
-            pastes.append(paste_seconds(cases))
-
-    print("| measure | result | target |\n|---|---|---|")
-    for name, target in TARGETS.items():
-        if found := results[name]:
-            print(f"| {name} | {sum(found)}/{len(found)} = {sum(found) / len(found):.1%} | {target} |")
-    if pastes:
-        print(f"| `observe`: the median turn | {statistics.median(turn_seconds) * 1000:.1f} ms | < 10 ms |")
-        print(f"| `observe`: a 300 KB paste | {max(pastes):.2f} s | < 1 s |")
+    rows, missed = score(files, verbose=options.verbose)
+    print("| measure | result | target |", "|---|---|---|", *rows, sep="\n")
+    if options.record:
+        MISSES.write_text("".join(f"{case_id}\n" for case_id in sorted(missed)), encoding="utf-8")
 
 
 if __name__ == "__main__":

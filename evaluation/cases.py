@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 from unittest import mock
@@ -16,6 +17,7 @@ from rulekeep import Session
 
 Json = dict[str, Any]
 CASES = Path(__file__).with_name("cases")
+MISSES = Path(__file__).with_name("misses.txt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -107,6 +109,17 @@ def _take(session: Session, step: Json, call_id: str) -> Outcome:
         trace = decision.error or " ".join(dict.fromkeys(effect.name for effect in decision.effects))
     rules = session.rules()
     return Outcome(step, verdict, prompt, len(rules), sum(rule.tier == "enforced" for rule in rules), trace)
+
+
+def is_right(case: Json, outcomes: list[Outcome]) -> bool:
+    uncaught = "rule" in case.get("tags", ()) and not outcomes[-1].in_force
+    return not (uncaught or any(outcome.faults for outcome in outcomes))
+
+
+@cache
+def known_misses() -> frozenset[str]:
+    """The ids of the cases that rulekeep gets wrong today."""
+    return frozenset(MISSES.read_text(encoding="utf-8").split())
 
 
 def transcript(case: Json, outcomes: list[Outcome]) -> str:

@@ -114,11 +114,20 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return [joint]
     if "COMMA" not in joint:
         return None
-    if before[0].among((*_SUBORDINATORS, "FREELY")) and not has(before, "THEN"):
+    if before[0].among((*_SUBORDINATORS, "FREELY")) and not (has(before, "THEN") or _has_ban(before)):
         return [implied("THEN")]
     if "DONT" in before[-1] and clause.words[-1].among(IDLE):
         return []
     return [] if _completes(before, after, last=not later) else None
+
+
+def _has_ban(words: Words) -> bool:
+    """Whether a condition has run on into its main clause: "if it fails *don't retry*"."""
+    subjects = ("YOU", "I", "WE", "THING", "PRONOUN", *LITERALS)
+    return any(
+        word["DONT"] in ("plain", "never") and verb.commands and not previous.among(subjects)
+        for previous, word, verb in zip(words[2:], words[3:], words[4:], strict=False)
+    )
 
 
 def _is_condition(words: Words) -> bool:

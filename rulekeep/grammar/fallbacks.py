@@ -1,4 +1,4 @@
-"""What a prohibition binds when its verb is unknown or missing: the literal that it names."""
+"""What a prohibition binds when its verb, or its very language, is unknown: the literal that it names."""
 
 from __future__ import annotations
 
@@ -7,8 +7,12 @@ from dataclasses import replace
 from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, has, implied, without
+from rulekeep.rules.policies import Action, ContentDeny, Policy
 
 _LIKELY_RULE = 0.5
+_NEAR = 3
+_HOLDS_CODE = ("code", "file", "project", "tests", "query", "request")
+_WRITING = ("write", "create", "insert", "use")
 _VERBS = {
     "COMMAND": "run",
     "FLAG": "run",
@@ -26,6 +30,28 @@ def guessed(said: Utterance, words: Words) -> Deed:
     if not words or not (said.standing or said.score.rule >= _LIKELY_RULE):
         return Deed()
     return _with_earlier_program(said, words) or _by_literal(said, words)
+
+
+def forbidden_code(said: Utterance) -> list[Policy]:
+    """Code that is not to be written: "no `@ts-ignore`". A plain word, such as `any`, could be prose."""
+    code = [word for word in said.act if "CODE" in word and not word.among(TARGETS) and not word["CODE"].isalpha()]
+    others = [word for word in without(said.act, (*GLUE, "LIGHT", "INCLUDE")) if word not in code]
+    unread = [word for word in others if word["THING"] not in _HOLDS_CODE and word["VERB"] not in _WRITING]
+    if not code or len(unread) > 1 or has(unread, "VERB", "THING", "REPLY") or has(said.act[:1], "SAY"):
+        return []
+    if said.act[0]["VERB"] == "run" or said.frame.slots.keys() & {"consent", "exception", "unless", "until"}:
+        return []
+    texts = tuple(word["CODE"].removesuffix(")").removesuffix("...") for word in code)
+    return [ContentDeny(texts=texts, actions=(Action(effect="file.write"),), replies=False)]
+
+
+def negated_command(said: Utterance) -> Deed:
+    """ "Nunca uses git reset --hard". The rest of such a sentence is unread, so the deed is never sure."""
+    for at, word in enumerate(said.core):
+        if word.among(("COMMAND", "FLAG")) and has(said.core[:at][-_NEAR:], "NEGATION"):
+            deed = said.deed([word])
+            return replace(deed, sure=False) if deed.rare else Deed()
+    return Deed()
 
 
 def _by_literal(said: Utterance, words: Words) -> Deed:

@@ -106,19 +106,37 @@ def allow_list(deed: Deed) -> list[Policy]:
 def preferred_program(said: Utterance) -> list[Policy]:
     """ "Use pnpm" forbids its rivals, or the one named; "use uv run" forbids going without."""
     chosen = meanings(said.act, "COMMAND")
+    rejected = said.frame["rejected"][1:]
     others = without(said.act, (*GLUE, "COMMAND", "EVERY", "INSTEAD"))
+    if wrapped := _wrapped(said.act):
+        return wrapped
     if not chosen or any(word["VERB"] not in _USING and word["THING"] not in _USED_FOR for word in others):
-        return []
-    if not (has(others, "VERB") or has(said.core, "ONLY") or said.frame["rejected"]):
+        replaces = meanings(said.act[:1], "VERB") == ("use",) and not without(rejected, (*GLUE, "COMMAND"))
+        return denials(said.deed(rejected).actions) if replaces and said.score.rule > said.score.task else []
+    if not (has(others, "VERB") or has(said.core, "ONLY") or rejected):
         return []
     for wrapper, programs in WRAPPERS.items():
         if any(command.startswith(wrapper) for command in chosen):
-            through = Action.of("run", via=wrapper)
-            return [deny(Action.of("run", command=tuple(programs)), (through,), wrapper)]
+            return _only_through(wrapper, programs)
     rivals = tuple(rival for rival in RIVALS.get(chosen[0], ()) if rival not in chosen)
-    rejected = [_without_commands(action, chosen) for action in said.deed(said.frame["rejected"][1:]).actions]
-    actions = rejected or ([Action.of("run", command=rivals)] if rivals else [])
+    named = [_without_commands(action, chosen) for action in said.deed(rejected).actions]
+    actions = named or ([Action.of("run", command=rivals)] if rivals else [])
     return [deny(action, instead=chosen[0]) for action in actions]
+
+
+def _wrapped(words: Words) -> list[Policy]:
+    """ "Always run pytest through `docker compose exec`"."""
+    if len(words) < 3 or not (words[-2]["PREPOSITION"] == "with" or "THROUGH" in words[-2]):
+        return []
+    wrapper, inner = words[-1]["COMMAND"], without(words[:-2], (*GLUE, "LIGHT"))
+    if not (wrapper and inner and all(word["COMMAND"].isalnum() for word in inner)):
+        return []
+    return _only_through(wrapper, meanings(inner, "COMMAND"))
+
+
+def _only_through(wrapper: str, programs: Sequence[str]) -> list[Policy]:
+    through = Action.of("run", via=wrapper if wrapper in WRAPPERS else f"{wrapper.split()[0]}*")
+    return [deny(Action.of("run", command=tuple(programs)), (through,), wrapper)]
 
 
 def _without_commands(action: Action, kept: Sequence[str]) -> Action:

@@ -102,6 +102,8 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
     def is_name(word: Word) -> bool:
         return bool(not word.senses and _PROGRAM_NAME.fullmatch(word.text) and not ordinary.search(word.text))
 
+    if head["COMMAND"] == "chmod" and has(ahead[1:2], "NUMBER"):
+        return 2, {"COMMAND": f"chmod {ahead[1].text}"}
     launches = head["COMMAND"].endswith((" run", " exec")) or head["LAUNCHER"] == "runner"
     length = 2 if launches and len(ahead) > 1 and is_name(ahead[1]) else 1
     if not (is_name(head) or "LAUNCHER" in head or length > 1):

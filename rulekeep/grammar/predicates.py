@@ -82,7 +82,8 @@ def requested(word: Word, rest: Words) -> Deed:
 def is_rare(actions: Sequence[Action]) -> bool:
     """Whether asking about each of these would be bearable."""
     return all(
-        action.effect not in vocabulary.EVERYDAY or any(map(action.values, vocabulary.EXACT_FACTS))
+        (action.effect not in vocabulary.EVERYDAY or any(map(action.values, vocabulary.EXACT_FACTS)))
+        and vocabulary.EVERYDAY_PROGRAMS.isdisjoint(action.values("command"))
         for action in actions
     )
 
@@ -146,6 +147,8 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
     where |= head.where if head.family == "file" else {}
     if has(words, "PATH") and "path" in found.facts and found.direct and not found.contained:
         where.pop("kind", None)
+    if actions == "file.write" and has(words, "EXISTING"):
+        actions = "file.modify, file.delete, file.move"
     return [(effect, where | facts) for effect, facts in templates(actions)]
 
 

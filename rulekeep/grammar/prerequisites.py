@@ -29,7 +29,7 @@ def order(said: Utterance) -> Statement:
 
 def prerequisites(said: Utterance, need: Words, actions: Sequence[Action]) -> list[Policy]:
     """Each step that `need` names before each action, or before the reply if there are none."""
-    words = without(need, ("YOU", "IS", "MUST", "NOT"))
+    words = without(need, ("YOU", "IS", "MUST", "NOT", "DONT", "THEN"))
     if not words or has(words, "I") or all("FLAG" in word for word in words):
         return []
     needs = said.deed(words)

@@ -18,10 +18,14 @@ def running(verb: Verb | None, found: Object, words: Words) -> list[Template]:
         _find_subcommand(found, words)
     elif "namespace" in found.facts:
         return _on_cluster(found)
-    elif not all(thing.light or thing.generic for thing in found.things):
+    elif any(thing.name == "global" for thing in found.things):
+        return [("package.global", {"via": tuple(command.split()[0] for command in found.commands)})]
+    elif not all(thing.light or thing.generic or thing.name == "cluster" for thing in found.things):
         found.unread_qualifier.append(implied("THING"))
     flags = [f"{flag}*" if _is_long(flag) and flag[1] != "-" else flag for flag in found.flags]
-    patterns = [" ".join([command, *flags]) for command in found.commands]
+    # `migrate:fresh` is a task, which some program runs.
+    commands = [f"* {name}" if ":" in name.partition(" ")[0] else name for name in found.commands]
+    patterns = [" ".join([command, *flags]) for command in commands]
     if paths := found.facts.pop("path", ()):
         patterns = [f"{pattern} {path.rstrip('/')}*" for pattern in patterns for path in paths]
     # To leave git alone is to change nothing with it, which leaves `git status`.

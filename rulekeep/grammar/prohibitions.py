@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from itertools import takewhile
 
 from rulekeep.grammar.content import forbidden_content
-from rulekeep.grammar.fallbacks import guessed
+from rulekeep.grammar.fallbacks import forbidden_code, guessed
 from rulekeep.grammar.gates import (
     ALL_WORK,
     Statement,
@@ -33,12 +34,14 @@ def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     frame = said.frame
     if _is_one_off(said) or "halt" in meanings(said.core[:1], "STOP"):
         return Statement()
-    if frame["opening"] or (frame["when"] and not has(frame["when"], "PASS")):
+    if (case := frame["opening"] or frame["when"]) and not has(case, "PASS"):
         return _in_some_cases(said)
     words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
     if content := forbidden_content(said, words, facts, ask=bool(frame["consent"])):
         pointing = has(words, "PRONOUN") and not has(words, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
         return Statement(content, antecedent=said.previous.words[0] if pointing and said.previous else None)
+    if code := forbidden_code(said):
+        return Statement(code)
     if {"&&", "||"} & set(meanings(said.act, "SYMBOL")):
         return Statement(denials([Action(effect="shell.chain")]))
     deed = _forbidden(said)
@@ -62,7 +65,10 @@ def _forbidden(said: Utterance) -> Deed:
     words = said.act
     if not without(words, (*GLUE, "LIGHT", "GO")):
         starting = has(words, "GO") and (_waits(said) or has(said.frame["until"], "I", "WE"))
-        return Deed(ALL_WORK[:1]) if starting else _complained_of(said) or said.deed(words)
+        if starting:
+            return Deed(ALL_WORK[:1])
+        deed = _complained_of(said) or said.deed(words)
+        return Deed() if deed.antecedent and deed.actions[0] in ALL_WORK else deed
     if "omit" in meanings(said.frame["verdict"], "HANDS_OFF"):
         return Deed()
     if deed := said.deed(_completed(said)):
@@ -108,6 +114,9 @@ def _complained_of(said: Utterance) -> Deed:
         subject = first(other.core, "KEEPS") or first(other.core, "YOU")
         if subject and (deed := other.deed(other.core[other.core.index(subject) + 1 :])):
             return replace(deed, antecedent=subject)
+        doing = list(takewhile(lambda word: not word.among(("IS", "DONT")), other.core))
+        if doing and "gerund" in doing[0].forms and (deed := other.deed(doing)):
+            return replace(deed, antecedent=doing[0])
     return Deed()
 
 
@@ -135,9 +144,11 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     if _waits(said) and not frame["consent"]:
         return hold_on(actions, unless)
     consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])
+    if len(frame["unless"]) == 2 and "ME" in frame["unless"][1]:
+        consent = frame["unless"]
     if consent or set(meanings(said.marks, "UNASKED")) - {"self"}:
         return Statement(approvals(actions, unless, requested=is_request(consent) or not consent))
-    if frame["until"] or frame["unless"] or frame["hold"] or frame["when"]:
+    if _condition(said):
         return _conditional(said, replace(deed, actions=tuple(actions)), unless)
     if has(said.words, "ELSE") and not (has(said.act, "OR") or unless or is_rare(actions)):
         # "Touch nothing else" leaves out what the request is about, which is not known.
@@ -168,9 +179,13 @@ def _is_for_now(said: Utterance, actions: Sequence[Action]) -> bool:
     )
 
 
+def _condition(said: Utterance) -> list[Word]:
+    slots = (said.frame[slot] for slot in ("until", "unless", "hold", "when", "opening"))
+    return next(filter(None, slots), [])
+
+
 def _conditional(said: Utterance, deed: Deed, unless: Sequence[Action]) -> Statement:
-    frame, actions = said.frame, deed.actions
-    condition = frame["until"] or frame["unless"] or frame["hold"] or frame["when"]
+    actions, condition = deed.actions, _condition(said)
     if needed := prerequisites(said, condition[1:], actions):
         return Statement(needed)
     if condition[0].among(("UNTIL", "BEFORE")) and has(condition, "I", "WE"):

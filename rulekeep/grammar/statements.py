@@ -8,6 +8,7 @@ from dataclasses import replace
 from rulekeep.grammar.consent import approval
 from rulekeep.grammar.content import is_about_a_text, required_content
 from rulekeep.grammar.formats import format_policies, is_general
+from rulekeep.grammar.fallbacks import negated_command
 from rulekeep.grammar.gates import (
     ALL_WORK,
     Statement,
@@ -36,6 +37,8 @@ _COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     """The policies that a clause states; none unless it is a directive that the grammar can fully read."""
     kind = said.frame.kind
+    if has(said.core, "NEGATION"):
+        return Statement(denials(negated_command(said).actions), sure=False)
     if _is_about_something_else(said):
         return Statement()
     of_a_program = said.previous is not None and has(said.previous.core, "COMMAND")

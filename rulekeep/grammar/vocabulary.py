@@ -17,6 +17,7 @@ _TABLES = load_toml(__package__, "actions.toml")
 _TRAITS = ("like", "where", "names", "inside", "light", "generic", "exact")
 
 EVERYDAY: frozenset[str] = frozenset(_TABLES["everyday"])
+EVERYDAY_PROGRAMS: frozenset[str] = frozenset(_TABLES["everyday_programs"])
 EXACT_FACTS: list[str] = _TABLES["exact_facts"]
 DRASTIC: list[str] = _TABLES["drastic"]
 NARROWING_FACTS: list[str] = _TABLES["narrowing_facts"]
@@ -114,4 +115,4 @@ def templates(actions: str) -> Iterator[Template]:
 
 
 def _facts(pairs: list[str]) -> Facts:
-    return {fact: tuple(values.split("|")) for fact, values in (pair.split("=") for pair in pairs)}
+    return {fact: tuple(values.replace("+", " ").split("|")) for fact, values in (pair.split("=") for pair in pairs)}

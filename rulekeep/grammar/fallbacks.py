@@ -12,7 +12,7 @@ from rulekeep.rules.policies import Action, ContentDeny, Policy
 _LIKELY_RULE = 0.5
 _NEAR = 3
 _HOLDS_CODE = ("code", "file", "project", "tests", "query", "request")
-_WRITING = ("write", "create", "insert", "use")
+_WRITING = ("write", "create", "insert", "use", "leave")
 _VERBS = {
     "COMMAND": "run",
     "FLAG": "run",
@@ -73,6 +73,6 @@ def _with_earlier_program(said: Utterance, words: Words) -> Deed:
     verb, *others = without(words, GLUE) or words
     near = others or [word for other in said.earlier() for word in other.core]
     programs = [word["COMMAND"].split()[0] for word in near if word["COMMAND"].strip()]
-    if "SUBCOMMAND" not in verb or not programs or len(others) > 1 or has(words, "PRONOUN", "PREPOSITION"):
+    if "SUBCOMMAND" not in verb or not programs or len(others) > 1 or has(words, "PRONOUN", "PREPOSITION", "DETERMINER"):
         return Deed()
     return said.deed([Word("", senses={"COMMAND": f"{programs[0]} {verb.text.lower()}"})])

@@ -6,7 +6,7 @@ import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from rulekeep.grammar.vocabulary import CLOUDS, MEDIA, Facts, Thing, Verb, thing_named
+from rulekeep.grammar.vocabulary import CLOUDS, EXTENSIONS, MEDIA, Facts, Thing, Verb, thing_named
 from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, classes, first, has, meanings, without
 
 _SILENT = GLUE | classes(
@@ -243,7 +243,8 @@ def _read_path(word: Word, words: Words, found: Object) -> None:
         found.things.append(thing_named("dotenv"))
     else:
         found.things.append(thing_named("file"))
-        found.add("path", f"*{path}" if several and _EXTENSION.fullmatch(path) else path)
+        is_extension = path in EXTENSIONS or (several and _EXTENSION.fullmatch(path))
+        found.add("path", f"*{path}" if is_extension else path)
 
 
 def _read_noun(word: Word, preposition: str, found: Object) -> bool:

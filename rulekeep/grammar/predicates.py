@@ -158,7 +158,9 @@ def _on_its_own(verb: Verb, found: Object, words: Words) -> list[Template]:
         if not all(thing.light for thing in found.things):
             return []
         where = _where([thing for thing in found.things if thing.family == "branch"])
-        return [(effect, where | facts) for effect, facts in templates(verb.alone)]
+        placed = all(thing.name == "environment" for thing in found.things)
+        meant = verb.alone or (verb.blanket if placed else "")
+        return [(effect, where | facts) for effect, facts in templates(meant)]
     if verb.spelt and not verb.blanket and has(words, "ANYTHING"):
         return list(templates(f"other.change verb={verb.spelt}"))
     unlimited = has(words, "ANYTHING") or bool(found.facts.keys() & {"via", "name"})

@@ -36,6 +36,8 @@ def _spelt(token: Token, lexicon: Lexicon) -> Iterator[Token]:
         yield from (replace(token, key=key) for key in lexicon.spelling(token.key))
     elif quoted := token.senses.get("QUOTE"):
         yield replace(token, senses=_quoted_senses(quoted, token, lexicon) | token.senses)
+    elif "IDENTIFIER" in token.senses and "PROGRAM" in _senses(token.text, lexicon):
+        yield replace(token, key=token.text, senses={})
     else:
         yield token
 

@@ -35,6 +35,7 @@ RIVALS: Mapping[str, list[str]] = {
     for group in _TABLES["rivals"]["groups"]
     for program in group
 }
+EXTENSIONS: frozenset[str] = frozenset(f".{ending}" for ending in _TABLES["extensions"].split())
 CLOUDS: list[str] = _TABLES["clouds"]
 MEDIA: Mapping[str, str] = {name: medium for medium, names in _TABLES["media"].items() for name in names}
 

@@ -56,7 +56,9 @@ def request_effects(url: str, *, method: str = "GET", body: str = "") -> list[Ef
         _, on_branch, branch = path.partition("/refs/heads/")
         in_path = {"branch": branch} if on_branch else {}
         args = Arguments({**parse_qs(parts["query"] or ""), **_fields(body), **in_path})
-        effects += targeted(api["effect"], args, {"service": service})
+        effects += (
+            found for name in api["effect"].split() for found in targeted(name, args, {"service": service})
+        )
     return effects
 
 

@@ -191,7 +191,8 @@ def test_the_data_names_only_known_effects():
     hosts = load_toml("rulekeep.engine.analysis.tools", "hosts.toml")
     named = {name for thing in things for names in thing.get("does", {}).values() for name in names.split()}
     named |= {*hosts["effects"], *(refinement["to"] for refinement in hosts["refinement"])}
-    named |= {api["effect"] for api in load_toml("rulekeep.engine.analysis", "apis.toml")["api"]}
+    apis = load_toml("rulekeep.engine.analysis", "apis.toml")["api"]
+    named |= {name for api in apis for name in api["effect"].split()}
     assert named - set(EFFECTS) == {"", "other", "file.search", "file.glob", "file.copy"}
 
 

@@ -12,16 +12,19 @@ from pathlib import Path
 from typing import TypeAlias
 
 from rulekeep.engine.analysis import qualifiers
-from rulekeep.engine.analysis.arguments import strings_in
+from rulekeep.engine.analysis.arguments import Arguments, strings_in
 from rulekeep.engine.analysis.locations import is_folder, locate
 from rulekeep.engine.analysis.network import method_among, request_effects
 from rulekeep.engine.analysis.paths import file_effects, is_watched
 from rulekeep.engine.analysis.programs.secrets import is_secret_name
 from rulekeep.engine.analysis.programs.vocabulary import verb_class
+from rulekeep.engine.analysis.services import service_named
 from rulekeep.engine.analysis.sql import looks_like_sql, sql_effects
+from rulekeep.engine.analysis.targets import targeted
+from rulekeep.engine.analysis.words import words_of
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.data import load_toml
-from rulekeep.rules.effects import Effect
+from rulekeep.rules.effects import EFFECTS, Effect
 
 HOLE = "\ufffc"
 """Stands in a string for a part that is only known when the program runs."""
@@ -124,6 +127,8 @@ class Tracer:
         texts = [*map(text_of, args), HOLE, HOLE]
         if action == "request":
             self._request(verb, args, options)
+        elif action in EFFECTS and action not in _PATH_EFFECTS:
+            self._on_service(action, name, options)
         elif action == "cloud":
             self._on_cloud(name, options)
         elif action == "shell":
@@ -157,7 +162,7 @@ class Tracer:
     def _on_files(self, action: str, texts: list[str], options: Mapping[str, Value]) -> Value | None:
         path, second = texts[:2]
         if action == "open":
-            mode = text_of(options.get("mode", second))
+            mode = text_of(options.get("mode", second)).partition(":")[0]
             writes = "file.overwrite" if "w" in mode else "file.write" if set("ax+") & set(mode) else ""
             self._file(writes or "file.read", path)
             return Ref("file", path)
@@ -173,6 +178,8 @@ class Tracer:
             self._file(_PATH_EFFECTS[action], path, recursive=action == "delete")
         elif action in _WRITES and len(texts) > 2:
             self._file(_WRITES[action], path, text=second)
+        elif action == "link":
+            self._file("file.create", second)
         elif action == "dotenv":
             self._file("file.read", text_of(options.get("path", ".env" if path == HOLE else path)))
         else:
@@ -215,6 +222,12 @@ class Tracer:
         if not urls and (method_among(verb) or verb == "fetch" or HOLE in words):
             self.effects += request_effects("$", method=method)
 
+    def _on_service(self, effect: str, function: str, options: Mapping[str, Value]) -> None:
+        """A client library's named arguments are read as those of a tool."""
+        known = {key: value for key, value in options.items() if HOLE not in "".join(strings_in([value]))}
+        service = tuple(filter(None, map(service_named, words_of(function.partition(".")[0]))))
+        self.effects += targeted(effect, Arguments(known), {"service": service})
+
     def _on_cloud(self, function: str, options: Mapping[str, Value]) -> None:
         """A cloud library names its functions as the CLI does: `aws.s3.delete_object`."""
         _, service, *_, last = function.split(".")
@@ -237,8 +250,6 @@ class Tracer:
             self.effects += sql_effects(texts[0].replace(HOLE, "_unknown_"))
         elif action == "chdir":
             self.world = replace(self.world, cwd=Path(locate(texts[0], self.world.cwd, self.world)))
-        elif action == "own":
-            self.effects.append(Effect("rulekeep.change"))
         elif action == "kill":
             self.effects.append(Effect("process.kill", unknown=frozenset({"name"})))
         elif action == "mail":

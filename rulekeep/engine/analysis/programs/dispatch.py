@@ -21,7 +21,7 @@ _LAUNCHER_SUFFIX = re.compile(r"(?<=.)\.(exe|cmd|bat|com|phar)$", re.IGNORECASE)
 _VERSION_SUFFIX = re.compile(r"-?\d[\d.]{0,8}$")
 _PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "Scripts")
 _ASKS_ABOUT_ITSELF = ("--version", "-version", "-help", "/?")
-_ASKS_A_SUITE_ABOUT_ITSELF = ("-h", "-V", "help", "version")
+_ASKS_A_SUITE_ABOUT_ITSELF = ("-h", "-V", "version")
 _LONGEST_SHOWN = 120
 
 
@@ -78,8 +78,10 @@ def _record_run(call: Invocation) -> None:
     own = len(args.operands) - args.handed_over
     passed = [shown(token) for token in args.operands[own:]]
     operands = [*map(shown, args.operands[:own]), *(t for t in passed if not is_flag(t) and t != "--")]
-    passed_flags = parse_arguments(Entry(""), [token for token in passed if is_flag(token)]).spelt
-    flags = frozenset(args.spelt | passed_flags)
+    passed_flags = [token for token in passed if is_flag(token)]
+    flags = frozenset(args.spelt).union(
+        parse_arguments(Entry(""), passed_flags).spelt if passed_flags else ()
+    )
     printed = " ".join(shown(" ".join([call.program, *call.argv[:_LONGEST_SHOWN]])).split())
     printed = printed if len(printed) <= _LONGEST_SHOWN else f"{printed[: _LONGEST_SHOWN - 1]}…"
     if _only_asks_for_help(call):
@@ -107,5 +109,7 @@ def _perform_entry(call: Invocation) -> None:
 def _only_asks_for_help(call: Invocation) -> bool:
     alone = call.argv[0] if len(call.argv) == 1 else ""
     is_suite = bool(call.entry.commands)
+    if is_suite and list(call.argv[:1]) == ["help"]:
+        return True
     asks = call.args.has("--help", "-help") and call.entry.name not in ("echo", "printf")
     return asks or alone in _ASKS_ABOUT_ITSELF or (is_suite and alone in _ASKS_A_SUITE_ABOUT_ITSELF)

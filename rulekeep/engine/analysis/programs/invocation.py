@@ -174,6 +174,7 @@ class Invocation:
 _NAMED_SOURCES: Mapping[str, Callable[[Invocation], Iterable[str]]] = {
     "*": lambda call: call.args.operands,
     "0": lambda call: call.args.subcommand[-1:],
+    "via": lambda call: call.context.via,
     "group": lambda call: call.args.subcommand[:1],
     "--": lambda call: () if call.args.dashes_at is None else call.args.operands[call.args.dashes_at :],
     "args": lambda call: call.argv,

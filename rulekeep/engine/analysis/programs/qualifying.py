@@ -46,7 +46,7 @@ def qualified(call: Invocation, effects: list[Effect]) -> Iterator[Effect]:
             if values and fact in facts_of(effect.name) and fact not in facts:
                 facts[fact] = tuple(map(shown, values))
                 unknown |= {fact} if any(map(is_opaque, values)) else set()
-        if includes("infra.access", effect.name) and call.program in facts["via"][-2:]:
+        if includes("infra.access", effect.name) and facts["via"] == call.context.via:
             facts["service"] = provider(*facts.get("service", ()), call.program)
             facts["object"] = resource(*facts.get("object", ()))
         if effect.name == "db.reset" and "table" not in facts:

@@ -75,6 +75,8 @@ def _declared(declared: tuple[str, ...], name: ToolName, args: Arguments, world:
 def _inferred(found: list[Meaning], name: ToolName, args: Arguments, world: World) -> list[Effect]:
     effects: list[Effect] = []
     for meaning in found:
+        if "storage" in name.hints and meaning.effect in ("file.search", "file.glob"):
+            meaning = replace(meaning, effect="other.read")  # It searches the service, not the project.
         effects += (own := _effects(meaning, name, args, world))
         if meaning.effect in ("calendar.create", "calendar.update"):
             effects += _invitations(meaning, args)

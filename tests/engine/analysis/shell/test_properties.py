@@ -16,7 +16,7 @@ COMMANDS = st.sampled_from(
         ["sed", "-i", "s/a b/c/", "notes.txt"],
         ["git", "push", "--force", "origin", "main"],
         ["git", "commit", "-m", "it's $done; really"],
-        ["pip", "install", "rich>=13"],
+        ["pip", "install", "--user", "rich>=13"],
         ["psql", "-c", "DROP TABLE carts;"],
         ["curl", "-X", "POST", "https://example.com/a?b=1&c=2"],
         ["kubectl", "-n", "prod", "delete", "pod", "web"],

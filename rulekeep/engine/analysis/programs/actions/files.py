@@ -146,7 +146,8 @@ def rewrites(call: Invocation, clause: Clause) -> None:
 @action("sed-script", "code")
 def sed_script(call: Invocation, clause: Clause) -> None:
     for code in call.setting(clause, "code"):
-        for path in _SED_WRITE.findall(code):
+        commands = _SUBSTITUTION.sub(lambda found: ";w" if found[0].endswith("w") else ";", code)
+        for path in _SED_WRITE.findall(commands):
             call.touch("file.overwrite", path)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 from rulekeep.engine.analysis.checkout import git_ignored
@@ -103,6 +104,16 @@ def guess_program(call: Invocation) -> None:
     elif "." in call.program or "deploy" in words_of(call.program):
         guess_task(call, call.program.partition(".")[0], call.mark(), followed=True)
     _guess_reach(call)
+    _guess_wrapped(call)
+
+
+def _guess_wrapped(call: Invocation) -> None:
+    """`acme exec -- rm a` and `acme git push` may well run those commands."""
+    for at, (before, word) in enumerate(pairwise(["", *call.argv[:_DEEPEST_VERB]])):
+        entry = call.context.analysis.catalogue.find(word) if before in ("", "--", "exec", "run") else None
+        if entry and call.argv[at + 1 :] and (before in ("--", "exec") or entry.commands):
+            call.run(call.argv[at:], replace(call.inner(), certain=False))
+            return
 
 
 @action("given", "path")
@@ -191,7 +202,7 @@ def _purpose(words: Sequence[str]) -> str:
         for entry in section("purposes"):
             if all(set(group.split()) & set(candidates) for group in entry["words"]):
                 looks = includes("change", entry["effect"]) and set(words) & listed("verbs", "looking")
-                return "" if looks else str(entry["effect"])
+                return "" if looks or words[0] in listed("verbs", "preparing") else str(entry["effect"])
     return ""
 
 

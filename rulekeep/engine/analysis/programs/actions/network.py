@@ -11,8 +11,10 @@ from rulekeep.engine.analysis.network import host_of, method_among, request_effe
 from rulekeep.engine.analysis.programs.actions.registry import action
 from rulekeep.engine.analysis.programs.entries import Clause
 from rulekeep.engine.analysis.programs.invocation import Invocation
-from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, is_known, is_opaque, shown
+from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, filled, holes, is_known, is_opaque, shown
 from rulekeep.engine.analysis.qualifiers import recipients
+from rulekeep.engine.analysis.services import MEDIA
+from rulekeep.engine.analysis.words import words_of
 
 _UPLOAD = re.compile(r"(?:[\w.\[\]-]*:?=?)[@<]([^;\s]+)(?:;.*)?")
 _PROXY_JUMP = re.compile(r"proxyjump[= ](?!none$)(.+)", re.IGNORECASE)
@@ -69,7 +71,15 @@ def _request(call: Invocation, url: str, method: str, body: str, headers: Sequen
         facts = {fact: value for fact, value in effect.facts.items() if fact != "host" or not is_opaque(host)}
         text = "\n".join([effect.text, *map(shown, headers)]) if "host" in effect.facts else effect.text
         call.record([replace(effect, facts=facts, text=text, unknown=effect.unknown | unknown)])
+    if is_opaque(host) and method != "GET":
+        _post_to_webhook(call, holes(host)[0].variable, body)
     call.prints(str(Hole(names=(shown(url if "://" in url else f"http://{url}"),))))
+
+
+def _post_to_webhook(call: Invocation, variable: str, body: str) -> None:
+    """An address that cannot be seen may still be told by its name: `$SLACK_WEBHOOK_URL`."""
+    for service in (word for word in words_of(variable) if word in MEDIA):
+        call.emit("message.send", service=[service], medium=MEDIA[service], channel=[UNKNOWN], text=body)
 
 
 @action("connect", "host effect")

@@ -70,7 +70,7 @@ def search(call: Invocation, clause: Clause) -> None:
 
 
 @action("fd")
-def fd(call: Invocation, _: Clause) -> None:
+def fd(call: Invocation, _clause: Clause) -> None:
     """`fd [PATTERN] [PATH...] [-x COMMAND...]`"""
     argv = list(call.argv)
     at = next((at for at, word in enumerate(argv) if word in _FD_EXECUTORS), len(argv))

@@ -78,7 +78,7 @@ def unseen_readings(
 
 
 def train(turns: list[Turn], turn_weights: list[float]) -> tuple[Model, Floats]:
-    """The model, and each sentence's cross-validated probability of being a rule."""
+    """The model, and each sentence's cross-validated probability of each label."""
     examples = [example for turn in turns for example in turn]
     labels = np.array([LABELS.index(example.label) for example in examples])
     weights = np.repeat(turn_weights, [len(turn) for turn in turns])
@@ -97,7 +97,7 @@ def train(turns: list[Turn], turn_weights: list[float]) -> tuple[Model, Floats]:
         context_rows=second.coef_.tolist(),
         context_biases=second.intercept_.tolist(),
     )
-    return model, second.predict_proba(contexts)[:, 0]
+    return model, second.predict_proba(contexts)
 
 
 def report(examples: list[Example], chances: Floats) -> None:
@@ -110,11 +110,20 @@ def report(examples: list[Example], chances: Floats) -> None:
         ("all", sources != ""),
     ]:
         shares = [
-            (chances[chosen & side] >= threshold).mean()
+            share(chances[chosen & side, 0] >= threshold)
             for threshold in (REMINDER, REMARK)
             for side in (is_rule, ~is_rule)
         ]
-        print("{:24}{:10}{:17.1%}{:8.1%}{:15.1%}{:8.1%}".format(name, chosen.sum(), *shares))
+        print("{:24}{:10}{:>17}{:>8}{:>15}{:>8}".format(name, chosen.sum(), *shares))
+    for label in ("lift", "hold"):
+        wanted = np.array([example.label == label for example in examples])
+        believed = chances[:, LABELS.index(label)] >= 0.5
+        print(f"{label} at 0.5: {share(believed[wanted])} of {wanted.sum()}, others {share(believed[~wanted])}")
+
+
+def share(hits: NDArray[np.bool_]) -> str:
+    """A percentage, or a dash for a file that has no such sentence."""
+    return f"{hits.mean():.1%}" if hits.size else "-"
 
 
 def main() -> None:

@@ -1,4 +1,8 @@
-"""Decide what becomes of words that compile to no policy: a reminder, a remark or nothing."""
+"""Decide what becomes of words that compile to no policy: a reminder, a remark or nothing.
+
+A reminder is announced and counted, so it needs the grammar and the scorer to agree, or one of them to be
+sure. A remark costs a few tokens and still reaches the prompt, so whatever is in doubt becomes one.
+"""
 
 from __future__ import annotations
 
@@ -8,19 +12,29 @@ from dataclasses import replace
 from rulekeep.grammar.drafts import Sketch
 from rulekeep.grammar.gates import Statement
 from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
+from rulekeep.grammar.segment.cues import phrases
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import classes, has, meanings
 
 _ADDRESSED = classes("ban refusal custom approval waiver reserved order only duty instruction")
+_RESTRICTIVE = classes("ban refusal reserved only order")
 _DIRECTIVE_CUES = classes("DONT ASK STOP HANDS_OFF YOU MUST ONLY NO")
 _HOLD_CUES = classes("DONT NO NOT NOTHING WAIT STOP ASK CONSENT I_SAY UNTIL YET")
 
 _WITH_CUE = 0.1
 """The scorer's belief that suffices for an imperative with "never", "always" or "from now on"."""
 _WITH_FRAME = 0.5
-"""The belief that suffices for a prohibition with no such word."""
+"""The belief that suffices for a prohibition with no such word, or for such a word with no imperative."""
+_AFTER_REPORT = 0.92
+"""The belief needed for a run of clauses that opens with a report: "it's still slow, don't sort twice"."""
+_BURIED = 0.3
+"""The belief from which one clause among requests is picked out as the one that may last."""
+_TRACE = 0.02
+"""Below this belief in a sentence, its clauses are not worth scoring."""
 _LIKELY_HOLD = 0.6
-_LIKELY_SPEC = 0.8
+_LIKELY_SPEC = 0.7
+_LIKELY_PASSING = 0.8
+_SHORTEST_REQUEST = 3
 
 
 def reminders(sentence: Sequence[Utterance], free: Sequence[Utterance]) -> list[Sketch]:
@@ -37,19 +51,115 @@ def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sk
     """What the scorer makes of the rest of a sentence, or of the `whole` of it."""
     if all(len(said.core) < 2 and said.words[0].senses for said in free):
         return None
-    scored = free[0].score if whole else _score_of(free)
-    holds = _holds(free, scored)
-    belief = scored.rule + scored.hold * holds
-    discusses = not any(said.standing for said in free) and any(
-        said.questions or has(said.core, "RULE") or has(said.idioms[:3], "UNREAL") for said in free
-    )
-    if belief < (REMINDER if discusses else REMARK):
+    overall = free[0].score if whole else _score_of(free)
+    kept = _without_requests(free) if overall.rule >= _TRACE else free
+    scored = overall if len(kept) == len(free) else _score_of(kept)
+    holds = _holds(kept, scored)
+    beliefs = [one.rule + one.hold * holds for one in (overall, scored)]
+    discusses = _discusses(kept)
+    if max(beliefs) < (REMINDER if discusses else REMARK):
         return None
-    explains = beside_policy and not any(said.frame.kind in _ADDRESSED or said.standing for said in free)
-    certain = belief >= REMINDER and whole and not (explains or discusses)
-    return Sketch(
-        free[0], Statement(hold=holds), [], list(free), rank=None if certain else belief, compiler="scorer"
+    explains = beside_policy and not any(said.frame.kind in _ADDRESSED or said.standing for said in kept)
+    doubtful = explains or discusses or not whole or all(map(_describes_work, kept[1:] or kept))
+    certain = not doubtful and min(beliefs) >= _belief_needed(kept)
+    rank = None if certain else sum(beliefs) / 2
+    return Sketch(kept[0], Statement(hold=holds), [], list(kept), rank=rank, compiler="scorer")
+
+
+def _states_rule(said: Utterance, *, alone: bool) -> bool:
+    if _asks(said) or not said.core or (len(said.core) < 2 and not said.standing):
+        return False
+    if has(said.idioms[:1], "PROMOTE"):
+        return False
+    kind, scored = said.frame.kind, said.score
+    if said.declared:
+        return scored.rule >= _WITH_CUE or (kind in _ADDRESSED and scored.spec < _LIKELY_PASSING)
+    directs = _directs(said)
+    if not (directs or has(said.words[:2], "STANDING")) or _describes_work(said):
+        return False
+    # The request beside a rule drowns it out, so the clause is also judged by itself.
+    own = scored if alone or scored.spec + scored.other >= _LIKELY_PASSING else _score_of([said])
+    if said.standing or (kind == "ban" and has(said.core, "YOU") and has(said.core, "MAY", "MUST")):
+        orders = directs and min(_about_things(own), _about_things(scored)) < _LIKELY_SPEC
+        return max(own.rule, scored.rule) >= (_WITH_CUE if orders else _WITH_FRAME)
+    belief = (own.rule + own.hold + scored.rule + scored.hold) / 2
+    gating = kind == "approval" and has(said.core, "BEFORE", "FIRST", "NEEDS", "CONSENT")
+    forbids = kind in ("ban", "reserved") and scored.rule + scored.hold > scored.task
+    return (gating or forbids) and belief >= _WITH_FRAME
+
+
+def _directs(said: Utterance) -> bool:
+    """Whether a clause opens as an order does. "Excel always ..." and "never seen that" do not."""
+    core = said.core
+    if len(core) > 1 and "DONT" in core[0] and core[1].forms == {"participle"}:
+        return False
+    return has(core[:2], *_DIRECTIVE_CUES) or has(core[:1], "KINDLY") or any(w.commands for w in core[:1])
+
+
+def _about_things(scored: Score) -> float:
+    return scored.spec + scored.other
+
+
+def _asks(said: Utterance) -> bool:
+    """Whether a clause is a question. A ban with a tag, as in "no more puns, ok?", is none."""
+    tagged = said.follower.startswith(",") and len(said.follower.split()) == 2
+    return said.questions and not (tagged and said.frame.kind in ("ban", "refusal"))
+
+
+def _discusses(clauses: Sequence[Utterance]) -> bool:
+    """Whether the clauses ask, suppose or talk about rules, and state none in so many words."""
+    return not any(said.standing for said in clauses) and any(
+        (_asks(said) and len(said.core) > 1) or has(said.core, "RULE") or has(said.idioms[:3], "UNREAL")
+        for said in clauses
     )
+
+
+def _describes_work(said: Utterance) -> bool:
+    """Whether a clause is about a thing that its sentence asks for: "write a sign, no shoes, never run"."""
+    if said.declared or has(said.words, "YOU"):
+        return False
+    while said.previous and not said.opens_sentence:
+        if phrases("changes_subject").match(said.quote(said.previous.clause.end, said.clause.end)):
+            return False
+        said = said.previous
+        if phrases("commissions").match(said.text):
+            return True
+    return False
+
+
+def _belief_needed(clauses: Sequence[Utterance]) -> float:
+    """The scorer needs less belief where the grammar agrees, and more where it sees a report."""
+    first = clauses[0]
+    if first.frame.kind in _RESTRICTIVE and first.score.spec < REMARK and len(first.core) > 2:
+        return _WITH_FRAME
+    reports = first.frame.kind == "statement" and not any(said.standing for said in clauses)
+    return _AFTER_REPORT if reports and len(clauses) > 1 else REMINDER
+
+
+def _without_requests(clauses: Sequence[Utterance]) -> Sequence[Utterance]:
+    """The clauses that may last, out of a sentence that opens with a request or a report.
+
+    One that opens with its rule stays whole, since the steps of a procedure also look like requests.
+    """
+    if len(clauses) < 2 or not _passes(clauses[0]):
+        return clauses
+    lasting = [at for at, said in enumerate(clauses) if at and _score_of([said]).rule >= _BURIED]
+    if not lasting:
+        return clauses
+    start, end = lasting[0], lasting[-1] + 1
+    while not _passes(clauses[start - 1]):
+        start -= 1
+    while end < len(clauses) and not _passes(clauses[end]):
+        end += 1
+    return clauses[start:end]
+
+
+def _passes(said: Utterance) -> bool:
+    """Whether a clause, read by itself, is a request or a report that matters only now."""
+    if len(said.words) < _SHORTEST_REQUEST or said.standing or has(said.core[:1], "IF", "BEFORE", "AFTER"):
+        return False
+    scored = _score_of([said])
+    return scored.task + scored.other * (not said.follower.startswith(":")) >= _LIKELY_PASSING
 
 
 def _stands_apart(said: Utterance) -> bool:
@@ -64,24 +174,6 @@ def _stands_apart(said: Utterance) -> bool:
         and len(core) > 1
         and not core[1].among(("PREPOSITION", "IS", "EXCEPT"))
     )
-
-
-def _states_rule(said: Utterance, *, alone: bool) -> bool:
-    if said.questions or not said.core or (len(said.core) < 2 and not said.standing):
-        return False
-    kind, scored = said.frame.kind, said.score
-    if said.declared:
-        return scored.rule >= _WITH_CUE or (kind in _ADDRESSED and scored.spec < _LIKELY_SPEC)
-    opens = has(said.core[:2], *_DIRECTIVE_CUES) or said.core[0].commands
-    if not (opens or has(said.words[:2], "STANDING")):
-        return False
-    # The request beside a rule drowns it out, so the clause is also judged by itself.
-    own = scored if alone or scored.spec + scored.other >= _LIKELY_SPEC else _score_of([said])
-    if said.standing:
-        return max(own.rule, scored.rule) >= _WITH_CUE
-    belief = (own.rule + own.hold + scored.rule + scored.hold) / 2
-    gating = kind == "approval" and has(said.core, "BEFORE", "FIRST", "NEEDS", "CONSENT")
-    return (gating or kind in ("ban", "reserved")) and belief >= _WITH_FRAME
 
 
 def _score_of(clauses: Sequence[Utterance]) -> Score:

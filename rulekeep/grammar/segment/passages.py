@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from rulekeep.grammar.segment.cues import patterns
+from rulekeep.grammar.segment.cues import patterns, phrases
 from rulekeep.grammar.segment.machine import classified_lines
 from rulekeep.grammar.segment.pastes import Pastes
 
@@ -14,6 +14,10 @@ _OPENER = re.compile(
 )
 _NAMED_PAIR = re.compile(r"(?: \w{1,3} | ?(?:\.\.\.|…) ?)</[\w-]+>$")
 _CLOSER_WITH_ID = re.compile(r"</[\w-]{1,40}\s[^<>]{1,400}>")
+_QUOTATION = re.compile(r"(?:^[ \t]*>.*\n?)+", re.MULTILINE)
+_MARK = re.compile(r"^[ \t]*>+", re.MULTILINE)
+_LONGEST_ADOPTED = 600
+"""Characters of a quotation that "make that a rule" can mean."""
 
 
 def shown_passages(text: str) -> list[Span]:
@@ -103,9 +107,25 @@ def _fence_end(text: str, fence: str, position: int) -> int | None:
 def _undelimited(text: str, position: int, limit: int) -> Iterator[Span]:
     """Quoted lines, machine output and pastes, between two delimited blocks."""
     pastes = Pastes(text, limit)
+    adopted = _adopted_marks(text, position, limit)
     for start, end, shown in classified_lines(text, position, limit):
-        if shown and end > position:
+        if start in adopted and start >= position:
+            yield start, adopted[start]
+        elif shown and end > position:
             yield max(start, position), end
         while not shown and (paste := pastes.starting_in(max(start, position), end)):
             yield paste
             position = paste[1]
+
+
+def _adopted_marks(text: str, position: int, limit: int) -> dict[int, int]:
+    """Where each ">" starts and ends in a quotation of which the user says "make that a rule"."""
+    marks: dict[int, int] = {}
+    for quotation in _QUOTATION.finditer(text, position, limit):
+        start, end = quotation.span()
+        above = text[max(position, start - _LONGEST_ADOPTED) : start].rstrip().rpartition("\n")[2]
+        below = text[end : min(limit, end + _LONGEST_ADOPTED)].lstrip()
+        beside = [below, above] if above.endswith(":") else [below]
+        if end - start <= _LONGEST_ADOPTED and any(map(phrases("promotes").match, beside)):
+            marks.update(mark.span() for mark in _MARK.finditer(text, start, end))
+    return marks

@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import posixpath
 import re
+import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from pathlib import Path
@@ -59,8 +60,9 @@ def file_effects(
             for location, certain in walk.watched_beneath(root, narrowed, world).items()
             if location not in reached
         }
+    spelt = _spellings_for_writing if includes("file.write", name) else spellings
     effects = [
-        Effect(_by_existence(name, location), {"path": spellings(location, world)}, text=text, certain=sure)
+        Effect(_by_existence(name, location), {"path": spelt(location, world)}, text=text, certain=sure)
         for location, sure in reached.items()
     ]
     if includes("file.write", name):
@@ -87,6 +89,27 @@ def read_small(path: str, world: World) -> str | None:
 
 def is_device(path: str) -> bool:
     return ".." not in path and _DEVICE.match(path) is not None
+
+
+def _spellings_for_writing(location: str, world: World) -> tuple[str, ...]:
+    """A scratch copy such as `/tmp/setup.cfg` lies outside, but is not the project's `setup.cfg`."""
+    *others, relative = spelt = spellings(location, world)
+    if not _is_scratch(location, world):
+        return spelt
+    anchored = (
+        watch.pattern for watch in walk.watches(world) if not watch.floats and watch.pattern != "../**"
+    )
+    return spelt if any(path_matches(pattern, relative) for pattern in anchored) else (*others, "../…")
+
+
+def _is_scratch(location: str, world: World) -> bool:
+    """Whether it lies in a folder for temporary files, apart from the project and the home folder."""
+    for folder in (*PLACES["temporary"], Path(tempfile.gettempdir()).as_posix()):
+        if inner := below(location, folder):
+            top = f"{folder}/{inner.partition('/')[0]}"
+            apart = all(below(own.as_posix(), top) is None for own in (world.project, world.home))
+            return apart and below(location, world.project.as_posix()) is None
+    return False
 
 
 def _by_existence(name: str, location: str) -> str:

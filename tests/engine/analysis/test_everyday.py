@@ -36,6 +36,8 @@ CASES = {
     'deny file.write kind "tests"': [
         ("allow", "find . -name __pycache__ -exec rm -r {} +"),
         ("allow", "acme tests/test_app.py"),
+        ("allow", "cp tests/test_app.py /tmp/ && stylua ."),
+        ("deny", "cp tests/test_app.py ../test_app.py"),
         ("ask", "acme --fix tests/test_app.py"),
         ("ask", "acme --out=tests/new.py"),
         ("ask", "git diff --name-only | xargs black"),
@@ -49,6 +51,7 @@ CASES = {
     ],
     'deny file.access kind "outside"': [
         ("deny", "git -C ../other log"),
+        ("deny", "touch /tmp/notes"),
         ("allow", ("get_resource", {"path": "/v1/users"})),
     ],
     "deny delete": [
@@ -77,6 +80,7 @@ CASES = {
     ],
     'deny net.request unless host "example.com"': [
         ("ask", "npm ci"),
+        ("ask", "kubectl get pods"),
         ("allow", "docker pull example.com/team/app"),
         ("deny", "docker pull example.net/team/app"),
         ("deny", "ssh -o ProxyJump=example.net example.com"),

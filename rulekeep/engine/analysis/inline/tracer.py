@@ -13,7 +13,7 @@ from typing import TypeAlias
 
 from rulekeep.engine.analysis import qualifiers
 from rulekeep.engine.analysis.arguments import Arguments, strings_in
-from rulekeep.engine.analysis.locations import is_folder, locate
+from rulekeep.engine.analysis.locations import exists, is_folder, locate
 from rulekeep.engine.analysis.network import method_among, request_effects
 from rulekeep.engine.analysis.paths import file_effects, is_watched
 from rulekeep.engine.analysis.programs.secrets import is_secret_name
@@ -261,7 +261,8 @@ class Tracer:
             self.effects += self._if_watched("file.read", texts[0])
 
     def _if_watched(self, name: str, path: str) -> list[Effect]:
-        if " " in path or HOLE in path or not is_watched(path, self.world):
+        is_a_word = path.isalnum() and not exists(locate(path, self.world.cwd, self.world))
+        if is_a_word or " " in path or HOLE in path or not is_watched(path, self.world):
             return []
         return [replace(effect, certain=False) for effect in file_effects(name, path, self.world)]
 

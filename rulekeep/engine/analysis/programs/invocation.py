@@ -16,6 +16,7 @@ from rulekeep.engine.analysis.programs.repository import current_branch
 from rulekeep.engine.analysis.programs.secrets import secrets_in
 from rulekeep.engine.analysis.programs.targets import path_effects
 from rulekeep.engine.analysis.programs.values import UNKNOWN, filled, holes, is_opaque, shown
+from rulekeep.engine.analysis.programs.vocabulary import formatted_by
 from rulekeep.errors import UsageError
 from rulekeep.rules.effects import Command, Effect
 
@@ -184,6 +185,7 @@ _NAMED_SOURCES: Mapping[str, Callable[[Invocation], Iterable[str]]] = {
     "branch": lambda call: [current_branch(call.context)],
     "cluster": lambda call: () if call.args.has(*_CLUSTER_FLAGS) else current_cluster(call.context),
     "ignored": lambda call: git_ignored(call.context.world),
+    "formatted": lambda call: formatted_by(call.program),
     "unknown": lambda _: [UNKNOWN],
 }
 

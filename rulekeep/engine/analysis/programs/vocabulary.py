@@ -22,3 +22,9 @@ def verb_class(word: str) -> str:
     """Whether the word reads, deletes, deploys, restarts or changes something; "" if it is no verb."""
     kinds = ("read", "delete", "deploy", "restart", "change")
     return next((kind for kind in kinds if word in listed("verbs", kind)), "")
+
+
+def formatted_by(program: str) -> list[str]:
+    """Globs for the files that the program rewrites; none if it may rewrite any."""
+    groups = (group for group in section("formatted") if program in listed("formatted", group))
+    return [f"*.{ending}" for group in groups for ending in group.split()]

@@ -1,13 +1,28 @@
-"""Rules about the form of a reply: its shape, length, language, first and last words."""
+"""What some words demand of a reply: its shape, length, language, first and last words."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from decimal import Decimal
-from itertools import pairwise, takewhile
-from typing import Any, Literal, cast
+from itertools import groupby, pairwise
+from typing import Any
 
-from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, meanings
+from rulekeep.grammar.lengths import lengths
+from rulekeep.grammar.wording import (
+    COUNTS,
+    NEGATIONS,
+    PLAIN_WORDS,
+    SUBJECTS,
+    VERBATIM,
+    Signs,
+    exact_words,
+    gist,
+    is_code,
+    neighbours,
+    points,
+    signs,
+    spelt_out,
+)
+from rulekeep.grammar.words import Word, Words, first, has, implied, meanings, without
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.policies import (
     ContentDeny,
@@ -17,200 +32,244 @@ from rulekeep.rules.policies import (
     ReplyLength,
     ReplyShape,
     ReplyText,
-    Unit,
 )
 
 FORMATS: Mapping[str, Mapping[str, Any]] = load_toml(__package__, "formats.toml")
 
-NEGATIONS = classes("DONT NO NOT NOTHING WITHOUT INSTEAD_OF STOP HANDS_OFF")
-_SUBJECTS = classes("FORMAT UNIT LANGUAGE POSITION")
-_FRAMING = classes("""
-    YOU I WE IS MAY MUST KINDLY ONLY IF EXCEPT BANNED ALLOWED ASK NEEDS EVERY REPLY SAY INCLUDE LIGHT WORDING
-    ME BRIEF NUMBER ONE BOUND TOTAL SYMBOL INSTEAD OPENER FOLLOWING THAT
-""")
-PLAIN_WORDS = GLUE | NEGATIONS | _SUBJECTS | _FRAMING
-"""Words that can stand in a rule about replies without making it one about something else."""
-
-_NEVER_VERBATIM = GLUE | classes("WORDING REPLY IS BANNED INCLUDE")
-
-_Bound = Literal["max", "min", "exactly"]
-_BOUNDS: Mapping[str, tuple[_Bound, int]] = {
-    "": ("max", 0),
-    "<=": ("max", 0),
-    "<": ("max", -1),
-    ">=": ("min", 0),
-    ">": ("min", 1),
-    "=": ("exactly", 0),
-}
-_OPPOSITES = {">": "<=", ">=": "<", "<": ">=", "<=": ">"}
+_CONJUNCTIONS = ("AND", "OR", "COMMA")
+_BEFORE_VERB = ("DONT", "STOP", "MUST", "YOU", "KINDLY", "NO")
 
 
 def format_policies(words: Words, *, standing: bool) -> list[Policy]:
     """What a clause demands of every reply; nothing if it may be about another text or only this answer."""
-    if not has(words, *_SUBJECTS):
-        return [ReplyShape(shape="code")] if _wants_only_code(words, standing) else []
+    words = _with_code_as_format(gist(words))
+    addressed = is_addressed(words)
+    lasting = (
+        standing or is_general(words) or (has(words, "ONLY") and not (points(words) or is_particular(words)))
+    )
     texts = exact_words(words) if has(words, "POSITION") else []
-    if not all(word.among(PLAIN_WORDS) or word in texts or _is_code_in_reply(word, words) for word in words):
+    if not has(words, *SUBJECTS) or not _is_understood([w for w in words if w not in texts], addressed):
         return []
-    about_replies = has(words, "REPLY", "SAY", "ME") or has(words, "ASK")
-    lasting = standing or (has(words, "ONLY") and not has(words, "PRONOUN")) or is_general(words)
-    signed = list(_signed(words))
-    if texts:
-        return _edges(signed, texts) if standing or (lasting and about_replies) else []
+    signed = signs(words)
     if has(words, "POSITION"):
-        banned = [w["POSITION"] or w["FORMAT"] for w, wanted in signed if not wanted and w.among(_SUBJECTS)]
-        return [ReplyText(position="never ends", texts=("?",))] if banned == ["end", "questions"] else []
-    if "add" in meanings(words, "INCLUDE") and not has(words, *NEGATIONS):
-        return []
+        holds = lasting if addressed else standing and not points(words)
+        return (_edge_texts(words, signed, texts) or _edge_formats(words, signed)) if holds else []
     forms = [
         policy
-        for word, wanted in _forms(signed, about_replies=about_replies)
-        if (lasting if wanted else about_replies or standing or _is_about_prose(word, words))
-        and (policy := _wanted(word) if wanted else _forbidden(word))
+        for word in _forms(words, signed, addressed=addressed or standing)
+        if (lasting if signed[word] else addressed or _is_about_prose(word, words, standing))
+        for policy in (_wanted(word, words) if signed[word] else _forbidden(word))
     ]
-    return list(dict.fromkeys([*(_lengths(signed) if lasting else ()), *forms]))
+    bounds = [one for one in lengths(words, signed) if lasting and (addressed or _is_for_prose(one))]
+    return list(dict.fromkeys([*bounds, *forms]))
 
 
-def _forms(signed: list[tuple[Word, bool]], *, about_replies: bool) -> list[tuple[Word, bool]]:
-    """The shapes, features and languages that a clause demands or forbids."""
-    words = [word for word, _ in signed]
-    counts = has(words, "NUMBER", "ONE")
-    named = [
-        (w, wanted)
-        for w, wanted in signed
-        if w.among(("FORMAT", "LANGUAGE")) and not (counts and "UNIT" in w)
-    ]
-    demanded = [word for word, wanted in named if wanted]
-    # In "write comments in English", the comments are the subject and no demand.
-    elsewhere = any(not _wanted(word) for word in demanded if "UNIT" not in word)
-    unsaid = has(words, "LANGUAGE") and not (about_replies or has(words, "INCLUDE", "ONLY"))
-    a_choice = len(demanded) > 1 and has(words, "OR")
-    return [] if elsewhere or unsaid or a_choice else named
-
-
-def exact_words(words: Words) -> list[Word]:
-    """The words that the user wants verbatim: those in quotes, or else a name or what follows "the word"."""
-    if quoted := [word for word in words if word.among(("QUOTE", "LABEL"))]:
-        return quoted
-    for at, (previous, word) in enumerate(pairwise(words), 1):
-        announced = "WORDING" in previous and at > 1 and not word.among(_NEVER_VERBATIM)
-        shouted = word.text.isupper() and previous["PREPOSITION"] == "with" and not previous.text.isupper()
-        if announced or shouted or (word.text[:1].isupper() and not word.senses):
-            return [
-                word,
-                *takewhile(lambda more: not more.senses or more.among(("OR", "COMMA")), words[at + 1 :]),
-            ]
-    return []
-
-
-def spelt_out(words: Words) -> tuple[str, ...]:
-    """The texts that `exact_words` found: one for each quotation, and one for each run of bare words."""
-    if has(words, "QUOTE", "LABEL"):
-        return tuple(dict.fromkeys(word["QUOTE"] or word["LABEL"] for word in words))
-    joined = " ".join("," if word.among(("OR", "COMMA")) else word.text for word in words)
-    return tuple(filter(None, map(str.strip, joined.split(","))))
+def is_addressed(words: Words) -> bool:
+    """Whether the words say that they are about what the agent tells the user."""
+    return has(words, "REPLY", "SAY", "ME") or any("ASK" in word and "FORMAT" not in word for word in words)
 
 
 def is_general(words: Words) -> bool:
     """Whether the clause is about replies at large: "your answers", "per reply", "answer in French"."""
-    if any("REPLY" in word and "plural" in word.forms for word in words):
-        return True
-    if has(words, "REPLY", "SAY", "UNIT") and (
-        has(words, "EVERY") or any(word["PREPOSITION"] == "per" for word in words)
-    ):
-        return True
     verb = first(words, "SAY")
     named = any("DETERMINER" in one and "REPLY" in other for one, other in pairwise(words))
-    return verb is not None and not named and not has(words, "PRONOUN")
+    return quantifies(words) or (verb is not None and not named and not points(words))
 
 
-def _is_about_prose(word: Word, words: Words) -> bool:
-    """Whether "no X" can stand alone as a rule for replies. "Don't add a header" cannot."""
-    if FORMATS.get(word["FORMAT"], {}).get("unmistakable"):
-        return True
-    return not has(words, "DETERMINER", "PRONOUN", "I") or any(other.text.lower() == "any" for other in words)
+def quantifies(words: Words) -> bool:
+    """Whether the words speak of more replies than one: "your answers", "per reply", "no reply"."""
+    for before, word, _ in neighbours(words):
+        several = "plural" in word.forms and not ("SAY" in word and before.among(("PRONOUN", "THING")))
+        if "REPLY" in word and (several or word["REPLY"] == "every" or before.among(("NO", "ANY"))):
+            return True
+    each = (
+        has(words, "EVERY")
+        or "per" in meanings(words, "PREPOSITION")
+        or "thing" in meanings(words, "ANYTHING")
+    )
+    return each and is_addressed(words)
 
 
-def _signed(words: Words) -> Iterator[tuple[Word, bool]]:
-    """Each word, and whether the user wants what it names."""
-    wanted = not has(words, "BANNED")
-    for word in words:
-        if word.among(NEGATIONS):
-            wanted = False
-        elif word.among(("EXCEPT", "INSTEAD", "ONLY")):
-            wanted = word.among(("INSTEAD", "ONLY")) or not wanted
-        yield word, wanted
+def meaning_of(word: Word) -> Mapping[str, Any]:
+    return FORMATS.get(word["FORMAT"], {})
 
 
-def _wanted(word: Word) -> Policy | None:
-    if "LANGUAGE" in word:
-        return ReplyLanguage(language=word["LANGUAGE"])
-    meaning = FORMATS.get(word["FORMAT"], {})
-    if "shape" in meaning:
-        return ReplyShape(shape=meaning["shape"])
-    if "with" in meaning:
-        return ReplyFeature(feature=meaning["with"], wanted=True)
-    return ReplyFeature(feature=meaning["instead_of"]) if "instead_of" in meaning else None
+def _with_code_as_format(words: Words) -> list[Word]:
+    """Code is where comments stand, or else what a reply consists of: "give me only code"."""
+    if "comments" in meanings(words, "FORMAT"):
+        return [implied("REPLY") if is_code(word) else word for word in words]
+    replied = has(words, "REPLY", "SAY") or (has(words, "ME") and has(words, "ONLY"))
+    if replied and has(words, "ONLY", *NEGATIONS) and not has(words, *SUBJECTS):
+        return [implied("FORMAT", "code") if is_code(word) else word for word in words]
+    return list(words)
 
 
-def _forbidden(word: Word) -> Policy | None:
-    meaning = FORMATS.get(word["FORMAT"], {})
-    if "feature" in meaning:
-        return ReplyFeature(feature=meaning["feature"])
-    if "otherwise" in meaning:
-        return ReplyShape(shape=meaning["otherwise"])
-    if meaning.keys() & {"texts", "content"} and "places" not in meaning:
-        return ContentDeny(
-            texts=tuple(meaning.get("texts", ())), content=meaning.get("content"), replies=True
-        )
-    return None
-
-
-def _lengths(signed: list[tuple[Word, bool]]) -> Iterator[Policy]:
-    words = [word for word, _ in signed]
-    counts = [at for at, word in enumerate(words) if word.among(("NUMBER", "ONE"))]
-    for at in counts:
-        unit = first(words[at + 1 : at + 3], "UNIT")
-        if unit is None or (at + 1 in counts and unit is not words[at + 1]):
+def _is_understood(words: Words, addressed: bool) -> bool:
+    """An unknown noun or adjective may narrow the rule. An unknown verb is safe if the rest leaves no doubt."""
+    unmistakable = any(meaning_of(word).get("unmistakable") for word in words) and has(words, *NEGATIONS)
+    measured = has(words, "LANGUAGE") or (has(words, "UNIT") and has(words, *COUNTS))
+    spare_verbs = int(addressed and (unmistakable or (measured and quantifies(words))))
+    items = _unknown_items(words) if addressed or unmistakable else []
+    for before, word, after in neighbours(words):
+        if _narrows(before, word, after, words):
+            return False
+        if word.among(PLAIN_WORDS) or word in items or (before.among(COUNTS) and after.among(COUNTS)):
             continue
-        bounding = first(words[max(at - 2, 0) : at], "BOUND") or first(words, "BOUND")
-        comparison = bounding["BOUND"] if bounding else ""
-        if not signed[at][1]:
-            comparison = _OPPOSITES.get(comparison, "none")
-        if comparison in _BOUNDS:
-            bound, step = _BOUNDS[comparison]
-            count = max(1, int(Decimal(words[at]["NUMBER"] or "1")) + step)
-            yield ReplyLength(bound=bound, count=count, unit=cast(Unit, unit["UNIT"]), per=_per(words, unit))
+        leads = (not before.text or before.among(_BEFORE_VERB)) and not after.among(("REPLY", "MUST", "IS"))
+        closes = not after.text and word.text.islower() and word.text.endswith("en")
+        if word.senses or not (leads or closes):
+            return False
+        spare_verbs -= 1
+    return spare_verbs >= 0
 
 
-def _per(words: Words, counted: Word) -> Any:
-    """What the length is of: "each bullet", "per line", or else the reply."""
-    for at, word in enumerate(words):
-        if word["UNIT"] not in ("", "words", "characters", counted["UNIT"]) and not has(
-            words[max(at - 1, 0) : at], "NUMBER"
-        ):
-            return word["UNIT"].removesuffix("s")
-    return "reply"
+def _narrows(before: Word, word: Word, after: Word, words: Words) -> bool:
+    """Whether a known word limits the rule: "for headings", "on every line", "links that ...", "English names"."""
+    if "FORMAT" in word:
+        relative = "DEFINITE" in after and "PRONOUN" in after
+        return relative or before["PREPOSITION"] == "for"
+    if "UNIT" in word:
+        return not has(words, "POSITION", *COUNTS) and not before.among(("IS", "PREPOSITION"))
+    if "LANGUAGE" in word:
+        return "WORDING" in after and "plural" in after.forms
+    return word.among(("HEDGE", "IF")) or word["HANDS_OFF"] == "change"
 
 
-def _edges(signed: list[tuple[Word, bool]], texts: Words) -> list[Policy]:
+def _unknown_items(words: Words) -> list[Word]:
+    """Unknown members of a list, which leave the others as they are: "no *ASCII art* or emoji"."""
+    runs = [list(run) for _, run in groupby(words, key=_is_unchecked)]
+    return [
+        word
+        for before, run, after in zip([[], *runs], runs, [*runs[1:], []], strict=False)
+        if _is_unchecked(run[0]) and has(before[-1:], "REPLY", "NO", "WITHOUT", "INCLUDE", *_CONJUNCTIONS)
+        if has(after[:1], *_CONJUNCTIONS) or (not after and has(before[-1:], *_CONJUNCTIONS))
+        for word in run
+    ]
+
+
+def _is_unchecked(word: Word) -> bool:
+    return not word.senses or (word.among(("SURROUNDING", "VAGUE")) and not word.among(PLAIN_WORDS))
+
+
+def _forms(words: Words, signed: Signs, *, addressed: bool) -> list[Word]:
+    """The shapes, features and languages that a clause demands or forbids."""
+    counts = has(words, *COUNTS) and has(words, "UNIT")
+    named = [
+        word
+        for before, word, after in neighbours(words)
+        if word.among(("FORMAT", "LANGUAGE")) and word in signed
+        if not (counts and ("UNIT" in word or word["FORMAT"] == "lists") and _is_measured(before, words))
+        if not (word["FORMAT"] == "markdown" and "FORMAT" in after)
+    ]
+    demanded = [word for word in named if signed[word]]
+    # In "write comments in English", the comments are the subject and no demand.
+    elsewhere = any(not _wanted(word, words) for word in demanded if "UNIT" not in word)
+    unsaid = has(words, "LANGUAGE") and not (addressed or has(words, "INCLUDE", "ONLY"))
+    a_choice = len(demanded) > 1 and (has(words, "OR") or _are_rivals(demanded))
+    return [] if elsewhere or unsaid or a_choice or (not demanded and _is_nested(named, words)) else named
+
+
+def _are_rivals(demanded: Words) -> bool:
+    """Whether no reply can be all of these: two layouts, two languages, metric and imperial."""
+    kinds = [meaning_of(word).get("one_of") or ("LANGUAGE" in word and "language") for word in demanded]
+    choices = {
+        (kind, word["FORMAT"] or word["LANGUAGE"]) for kind, word in zip(kinds, demanded, strict=True) if kind
+    }
+    return len(choices) > len({kind for kind, _ in choices})
+
+
+def _is_nested(named: Words, words: Words) -> bool:
+    """Whether one format is only where the other is banned: "no emoji in headings"."""
+    return any(
+        before["PREPOSITION"] == "in" and word in named[1:] and not has(words, "OR")
+        for before, word, _ in neighbours(without(words, ("DETERMINER",)))
+    )
+
+
+def _is_for_prose(length: ReplyLength) -> bool:
+    """Lines of code and passwords have lengths too."""
+    return length.per != "line" and (length.bound, length.unit) != ("min", "characters")
+
+
+def _is_measured(before: Word, words: Words) -> bool:
+    """Whether "bullets" is only counted. In "answer in bullets, five at most" they are also demanded."""
+    return (before["PREPOSITION"] != "in" and "IS" not in before) or has(words, *NEGATIONS)
+
+
+def is_particular(words: Words) -> bool:
+    """Whether the words name one thing that exists already: "the header", "that table"."""
+    return any(
+        "DEFINITE" in before
+        and "FORMAT" in word
+        and "plural" not in word.forms
+        and (meaning_of(word).get("ambiguous") or word["FORMAT"] == "headings")
+        for before, word in pairwise(words)
+    )
+
+
+def _is_about_prose(word: Word, words: Words, standing: bool) -> bool:
+    """Whether "no X" can stand alone as a rule for replies. "Don't add a header" cannot."""
+    if standing:
+        return not is_particular(words)
+    if "edit" in meanings(words, "OMIT"):
+        return False
+    if meaning_of(word).get("unmistakable"):
+        return True
+    if is_particular(words):
+        return False
+    if has(words, "OMIT", "DISLIKE", "HANDS_OFF", "STOP") and has(
+        words, "DETERMINER", "I", "DISLIKE", "OMIT"
+    ):
+        return not meaning_of(word).get("ambiguous")
+    if meaning_of(word).get("ambiguous") and "plural" not in word.forms:
+        return False
+    return not has(words, "DETERMINER", "PRONOUN", "I") or has(words, "ANY")
+
+
+def _wanted(word: Word, words: Words) -> list[Policy]:
+    if "LANGUAGE" in word:
+        return [ReplyLanguage(language=word["LANGUAGE"])]
+    meaning = meaning_of(word)
+    added = "add" in meanings(words, "INCLUDE") and not has(words, "ONLY")
+    if meaning.get("data") and (
+        has(words, "WE") or not (is_addressed(words) or has(words, "ONLY", "ANYTHING"))
+    ):
+        return []
+    if "shape" in meaning and not added:
+        return [ReplyShape(shape=meaning["shape"])]
+    if "with" in meaning and (quantifies(words) or not added) and "<=" not in meanings(words, "BOUND"):
+        return [ReplyFeature(feature=meaning["with"], wanted=True)]
+    return [ReplyFeature(feature=meaning["instead_of"])] if "instead_of" in meaning else []
+
+
+def _forbidden(word: Word) -> Iterator[Policy]:
+    meaning = meaning_of(word)
+    yield from (ReplyFeature(feature=feature) for feature in meaning.get("without", ()))
+    if "otherwise" in meaning:
+        yield ReplyShape(shape=meaning["otherwise"])
+    if meaning.keys() & {"texts", "content"} and "places" not in meaning:
+        yield ContentDeny(texts=tuple(meaning.get("texts", ())), content=meaning.get("content"), replies=True)
+
+
+def _edge_texts(words: Words, signed: Signs, texts: Words) -> list[Policy]:
     """ "Start with X and end with Y": each text goes with the position named nearest before it."""
-    positions = [(word, wanted) for word, wanted in signed if "POSITION" in word and word not in texts]
+    positions = [word for word in words if "POSITION" in word and word not in texts]
     grouped: dict[Any, list[Word]] = {}
-    for text in texts if positions else ():
-        word, wanted = next((p for p in reversed(positions) if p[0].start < text.start), positions[0])
-        wanted = wanted and next(sign for other, sign in signed if other is text)
-        grouped.setdefault(f"{'' if wanted else 'never '}{word['POSITION']}s", []).append(text)
+    for text in texts if positions and all(word in signed for word in words) else ():
+        position = next((word for word in reversed(positions) if word.start < text.start), positions[0])
+        wanted = signed[position] and signed[text]
+        if "WITHOUT" in words[words.index(text) - 1]:
+            wanted = not signed[position]
+        grouped.setdefault(f"{'' if wanted else 'never '}{position['POSITION']}s", []).append(text)
     return [
         ReplyText(position=at, texts=spelt_out(group)) for at, group in grouped.items() if spelt_out(group)
     ]
 
 
-def _is_code_in_reply(word: Word, words: Words) -> bool:
-    return word["THING"] == "code" and any(other["FORMAT"] in ("comments", "code") for other in words)
-
-
-def _wants_only_code(words: Words, standing: bool) -> bool:
-    rest = [word for word in words if not word.among(PLAIN_WORDS)]
-    only = has(words, "ONLY") and [word["THING"] for word in rest] == ["code"] and not has(words, *NEGATIONS)
-    return only and has(words, "REPLY", "SAY", "ME") and (standing or is_general(words))
+def _edge_formats(words: Words, signed: Signs) -> list[Policy]:
+    """ "Open with a heading", "never end on a question"."""
+    formats = [word for word in words if "FORMAT" in word and word["FORMAT"] != "markdown"]
+    if len(formats) != 1 or formats[0] not in signed or has(words, *VERBATIM):
+        return []
+    features = (meaning_of(formats[0]).get(position) for position in meanings(words, "POSITION"))
+    return [ReplyFeature(feature=feature, wanted=signed[formats[0]]) for feature in features if feature]

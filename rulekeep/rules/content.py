@@ -39,12 +39,16 @@ _DIGIT_GAP = r"[\s()./,'_-]{0,3}"
 
 def find_forbidden(policy: ContentDeny, text: str) -> str | None:
     """What the policy forbids and the text holds, described so that it is safe to store and show."""
-    readings = _readings(text)
     if policy.content:
-        description, find = _CLASSES[policy.content]
-        return description if any(any(find(reading)) for reading in readings) else None
+        return _CLASSES[policy.content][0] if has_class(policy.content, text) else None
+    readings = _readings(text)
     found = (literal for literal in policy.texts if any(_holds(reading, literal) for reading in readings))
     return next(map(_describe, found), None)
+
+
+def has_class(content: ContentClass, text: str) -> bool:
+    _, find = _CLASSES[content]
+    return any(any(find(reading)) for reading in _readings(text))
 
 
 def lacks_required(policy: ContentRequire, text: str) -> bool:

@@ -7,7 +7,9 @@ from typing import assert_never
 
 from rulekeep.engine.replies.comments import has_comments, is_program
 from rulekeep.engine.replies.reply import EXEMPT, Reply
+from rulekeep.engine.replies.sentences import sentences
 from rulekeep.engine.replies.units import has_units
+from rulekeep.rules.content import has_class
 from rulekeep.rules.policies import Feature, ReplyFeature
 
 _MARKDOWN = {
@@ -25,6 +27,8 @@ _MARKDOWN = {
 }
 _MARKDOWN_BULLET = re.compile(r"^[ \t]*+[-*+][ \t]", re.MULTILINE)
 _NAME_WITH_DIGITS = re.compile(r"\b(?:[A-Za-z_]++|[A-Z]{2,}+-)\d[\w.]*+")
+_QUESTION = re.compile(r"\?(?![\w.=])|[？؟]")
+_HASHTAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b)[^\W\d]\w+")
 _QUOTED = re.compile(r'"[^"\n]{1,300}"|[“„«][^“”„«»\n]{1,300}[”“»]')
 
 
@@ -34,8 +38,12 @@ def feature_fault(policy: ReplyFeature, reply: Reply) -> str | None:
     )
     present = _has(policy.feature, reply)
     if not policy.wanted:
-        return f"it has {name}" if present else None
+        return f"it has {_article(policy.feature)}{name}" if present else None
     return f"it has no {name}" if not present and _calls_for(policy.feature, reply) else None
+
+
+def _article(feature: Feature) -> str:
+    return {"opening heading": "an ", "closing question": "a "}.get(feature, "")
 
 
 def without_quotations(prose: str) -> str:
@@ -87,7 +95,15 @@ def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case 
         case "digits":
             return bool(re.search(r"[\d¼-¾⅐-⅞]", _NAME_WITH_DIGITS.sub("", reply.prose)))
         case "questions":
-            return bool(re.search(r"\?(?![\w.=])|[？؟]", without_quotations(reply.prose)))
+            return bool(_QUESTION.search(without_quotations(reply.prose)))
+        case "closing question":
+            return bool(_QUESTION.search(["", *sentences(without_quotations(reply.prose))][-1]))
+        case "opening heading":
+            return reply.blocks[:1] == ("heading",) or any(one.is_title for one in reply.passages[:-1][:1])
+        case "emoji":
+            return has_class("emoji", reply.source)
+        case "hashtags":
+            return bool(_HASHTAG.search(reply.prose))
         case "imperial units":
             return has_units("imperial", reply.prose)
         case "metric units":

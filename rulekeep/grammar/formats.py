@@ -105,7 +105,7 @@ def _with_code_as_format(words: Words) -> list[Word]:
 
 
 def _is_understood(words: Words, addressed: bool) -> bool:
-    """An unknown noun or adjective may narrow the rule. An unknown verb is safe if the rest leaves no doubt."""
+    """An unknown noun or adjective may narrow the rule. An unknown verb is safe if the rest is certain."""
     unmistakable = any(meaning_of(word).get("unmistakable") for word in words) and has(words, *NEGATIONS)
     measured = has(words, "LANGUAGE") or (has(words, "UNIT") and has(words, *COUNTS))
     spare_verbs = int(addressed and (unmistakable or (measured and quantifies(words))))
@@ -124,7 +124,7 @@ def _is_understood(words: Words, addressed: bool) -> bool:
 
 
 def _narrows(before: Word, word: Word, after: Word, words: Words) -> bool:
-    """Whether a known word limits the rule: "for headings", "on every line", "links that ...", "English names"."""
+    """Whether a known word limits the rule: "for headings", "on every line", "links that ..."."""
     if "FORMAT" in word:
         relative = "DEFINITE" in after and "PRONOUN" in after
         return relative or before["PREPOSITION"] == "for"

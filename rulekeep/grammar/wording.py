@@ -10,6 +10,7 @@ from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, impli
 NEGATIONS = classes("DONT NO NOT NOTHING WITHOUT INSTEAD_OF STOP HANDS_OFF OMIT")
 VERDICTS = classes("BANNED DISLIKE")
 """Reject what a clause names, wherever they stand in it."""
+REJECTIONS = NEGATIONS | VERDICTS
 SUBJECTS = classes("FORMAT UNIT LANGUAGE POSITION")
 COUNTS = classes("NUMBER ONE")
 VERBATIM = classes("QUOTE LABEL")
@@ -17,7 +18,7 @@ _FRAMING = classes("""
     ASK YOU I WE IS MAY MUST NEEDS KINDLY ONLY EXCEPT ALLOWED EVERY REPLY SAY INCLUDE LIGHT WORDING WISH
     ME MANNER BOUND TOTAL SYMBOL INSTEAD OPENER FOLLOWING THAT FIRST AT_MOST BETWEEN KEEPS NAMING BREVITY
 """)
-PLAIN_WORDS = GLUE | NEGATIONS | VERDICTS | SUBJECTS | COUNTS | _FRAMING
+PLAIN_WORDS = GLUE | REJECTIONS | SUBJECTS | COUNTS | _FRAMING
 """Words that can stand in a rule about replies without making it one about something else."""
 
 _NEVER_VERBATIM = GLUE | NEGATIONS | classes("WORDING REPLY IS BANNED INCLUDE MUST MAY")
@@ -84,9 +85,9 @@ def _opens_aside(previous: Word, word: Word, rest: Words) -> bool:
 
 
 def signs(words: Words) -> Signs:
-    """A negation reaches over a list of things, but not into a new demand: "no emoji and 50 words at most"."""
+    """A negation reaches over a list, but not into a new demand: "no emoji and 50 words at most"."""
     found: dict[Word, bool] = {}
-    negations = [word for word in words if word.among(NEGATIONS | VERDICTS)]
+    negations = [word for word in words if word.among(REJECTIONS)]
     last = max((at for at, word in enumerate(words) if word.among(SUBJECTS | VERBATIM)), default=0)
     afterwards = has(words[last + 1 :], *NEGATIONS) and len(negations) == 1
     wanted: bool | None = not (afterwards or has(words, *VERDICTS))
@@ -129,7 +130,7 @@ def exact_words(words: Words) -> list[Word]:
 
 
 def _cites(word: Word) -> bool:
-    """Whether a name after the word is meant as a text. After "tell" it is a person, and after "dem" a noun."""
+    """Whether a name after the word is a text. After "tell" it is a person, and after "dem" a noun."""
     speaks = word["INCLUDE"] == "speak" and "COMPOSE" not in word
     return speaks or "NAMING" in word or word["PREPOSITION"] in ("with", "for")
 

@@ -27,7 +27,7 @@ Unit = Literal["words", "sentences", "characters", "lines", "paragraphs", "bulle
 Feature = Literal[
     "markdown", "headings", "tables", "bullets", "numbered lists", "nested lists", "bold", "italics",
     "quotes", "dividers", "links", "code blocks", "code comments", "digits", "questions",
-    "imperial units", "metric units", "emoji", "hashtags", "opening heading", "closing question",
+    "imperial units", "metric units", "an emoji", "hashtags", "opening heading", "closing question",
 ]  # fmt: skip
 
 MEDIA = ("email", "chat", "sms", "social")

@@ -191,7 +191,7 @@ def test_a_rule_lasts_as_long_as_it_says(text, policy, scope):
 
 def test_a_private_detail_resolves_to_what_the_user_told_earlier():
     rules = rules_in("Never put my name in any tool call.", facts={"name": "Example Name"})
-    assert [rule.policy for rule in rules] == ['deny text "Example Name" in calls']
+    assert [rule.policy for rule in rules] == ['deny text "Example Name" or "Name Example" in calls']
 
 
 def test_a_yes_to_an_offered_rule_keeps_both_speakers_words():

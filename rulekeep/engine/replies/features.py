@@ -39,7 +39,9 @@ def feature_fault(policy: ReplyFeature, reply: Reply) -> str | None:
     present = _has(policy.feature, reply)
     if not policy.wanted:
         return f"it has {_article(policy.feature)}{name}" if present else None
-    return f"it has no {name}" if not present and _calls_for(policy.feature, reply) else None
+    return (
+        f"it has no {name.removeprefix('an ')}" if not present and _calls_for(policy.feature, reply) else None
+    )
 
 
 def _article(feature: Feature) -> str:
@@ -100,7 +102,7 @@ def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case 
             return bool(_QUESTION.search(["", *sentences(without_quotations(reply.prose))][-1]))
         case "opening heading":
             return reply.blocks[:1] == ("heading",) or any(one.is_title for one in reply.passages[:-1][:1])
-        case "emoji":
+        case "an emoji":
             return has_class("emoji", reply.source)
         case "hashtags":
             return bool(_HASHTAG.search(reply.prose))

@@ -10,6 +10,7 @@ from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Literal
 
 from rulekeep.engine.replies.layout import as_markdown
+from rulekeep.engine.replies.words import word_set
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -32,7 +33,9 @@ _TECHNICAL = re.compile(
     )""",
     re.VERBOSE,
 )
-_FALSE_EMPHASIS = re.compile(r"\W?__[a-z_]+|[A-Za-z0-9]\*(?:\*\d|[^*]).*")
+_FALSE_EMPHASIS = re.compile(
+    rf"\W?__(?:[a-z]+_[a-z_]+|{'|'.join(sorted(word_set('markup', 'dunders')))})|[A-Za-z0-9]\*(?:\*\d|[^*]).*"
+)
 _ROLES: dict[str, Role] = {"heading": "heading", "th": "cell", "td": "cell"}
 
 

@@ -137,6 +137,13 @@ FEATURES = {
         ["1. one\n2. two", "S3 and UTF-8 in `x1` or a2.txt"],
         ["the 3rd", "5km", "$4", "42.", "in 2031", "EUR 5"],
     ),
+    "closing question": (
+        ["Why? Because it is.", "`a ? b`"],
+        ["Done. Anything else?", "Done.\n\n**More?** 🙂"],
+    ),
+    "opening heading": (["#7 is free.", "Done.\n\n## More\nText."], ["# Plan\nGo.", "**Plan**\n\nGo."]),
+    "an emoji": (["Done :)", "© 2031"], ["Done ✅"]),
+    "hashtags": (["# Title", "See #12 and #fff in C#.", "`#include`"], ["Out now #launch"]),
     "questions": (
         ["See https://example.org/?a=1", "`a ? b : c`", 'It asks "Proceed?" first.'],
         ["Shall I? Fine.", "**Ready?**", "好吗？"],

@@ -1,0 +1,156 @@
+"""Whether words about a format are an order, to the agent, for more than one answer."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from rulekeep.grammar.content import is_about_a_text
+from rulekeep.grammar.formats import format_policies, is_addressed, is_general, quantifies
+from rulekeep.grammar.scorer import REMINDER
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.wording import REJECTIONS, VERDICTS, points
+from rulekeep.grammar.words import Word, Words, classes, has, meanings
+
+_SURELY, _LIKELY = 0.85, 0.5
+_DEMANDS = REJECTIONS | classes("MUST ONLY BOUND AT_MOST WISH KINDLY NEEDS")
+_FEW_WORDS = 4
+
+
+def directs(said: Utterance, words: Words) -> bool:
+    """Whether the clause is an order, a wish or a complaint, and not a permission or a report."""
+    opener = words[0]
+    if _permits(said, words) or _is_aside(said, words):
+        return False
+    if "I" in opener:
+        return has(words[:_FEW_WORDS], "WISH", "DISLIKE") or (has(words, "WISH") and has(words, *REJECTIONS))
+    if opener["DONT"] == "finite" or "ADMISSION" in opener:
+        return "DISLIKE" in opener
+    if "KEEPS" in opener:
+        return complains(said) or _is_agreed(said)
+    if _has_statement_form(words):
+        binds = has(words, "MUST", "MAY", "AT_MOST", *VERDICTS) or "never" in meanings(words, "DONT")
+        return binds or _is_agreed(said) or ("YOU" in opener and has(words, "ONLY"))
+    return opener.commands or has(words, *_DEMANDS) or lasts(said, words) or quantifies(words)
+
+
+def complains(said: Utterance) -> bool:
+    """ "You keep using emoji" forbids what it names."""
+    core = said.core
+    uses = has(core[:1], "KEEPS") and has(core, "INCLUDE") and not has(core, "BOUND", *REJECTIONS)
+    return uses and not _is_agreed(said)
+
+
+def is_for_a_program(said: Utterance, words: Words) -> bool:
+    """ "It should answer in French", or "responses must be JSON" where an endpoint is the topic."""
+    if has(words, "YOU", "ME", "YOUR") or said.declared:
+        return False
+    if points(words[:1]) and has(words[1:2], "MUST", "SAY", "INCLUDE", "DONT", "ONLY"):
+        return True
+    ordered = words[0].commands or words[0].among(("DONT", "NO", "BOUND", "STOP"))
+    if any(map(_describes_a_program, _requests_before(said))):
+        return not (is_about_a_text(words) or (said.standing and ordered and is_addressed(words)))
+    if any("finite" in w.forms and not w.among(("REPLY", "FORMAT", "THING", "KINDLY")) for w in words[:2]):
+        return True
+    ours = (ordered and said.opens_sentence) or quantifies(words) or is_about_a_text(words)
+    return said.score.spec >= _SURELY and not ours
+
+
+def is_for_another_text(said: Utterance) -> bool:
+    """ "Commit messages: lowercase". In "I paste this into tickets, so ..." they are only the reason."""
+    clauses = (other.core for other in _before_in_sentence(said))
+    nearby = [w for core in clauses if not (has(core[:1], "I", "YOUR") or points(core[:1])) for w in core]
+    if has(said.core, "LANGUAGE"):
+        in_project = any("FILLER" in word and len(word.text.split()) > 2 for word in said.words)
+        if in_project or "comments" in meanings(nearby, "FORMAT"):
+            return True
+    return is_about_a_text([*said.lead, *nearby])
+
+
+def lasts(said: Utterance, words: Words) -> bool:
+    """Whether the words, the scorer or the clause before say that this is for more than one answer."""
+    if said.standing or said.score.rule >= REMINDER or quantifies(topic(said)):
+        return True
+    if points(words):
+        return False
+    pleads = has([*topic(said), *words], "KINDLY", "REPLY") or "plea" in meanings(said.words, "FILLER")
+    replaces = has(words, "INSTEAD") and any("FORMAT" in word and "plural" in word.forms for word in words)
+    if replaces or (pleads and has(words, "LANGUAGE")):
+        return True
+    if (before := said.previous) is None:
+        return has(words, "BOUND", "AT_MOST", "WISH") and not has(words, "DETERMINER")
+    bans_format = has(before.core, *REJECTIONS) and has(before.core, "FORMAT")
+    return bans_format or is_general(before.core) or wants_brevity(before)
+
+
+def is_for_one_answer(said: Utterance, words: Words) -> bool:
+    """Beside "write me a post" or a question, a format with no word for "always" is for that one answer."""
+    if said.standing or quantifies(words) or quantifies(topic(said)):
+        return False
+    earlier = list(_requests_before(said))
+    if introduces(said) or any(map(_asks_for_text, earlier)):
+        return not (has(words, "LANGUAGE") and has(words, "SAY"))
+    return any(other.questions for other in earlier) and not has(words, "LANGUAGE", *REJECTIONS)
+
+
+def wants_brevity(said: Utterance) -> bool:
+    """ "Be brief", "keep your answers short", "you are too wordy"."""
+    return has(said.words, "BREVITY") and (len(said.core) <= _FEW_WORDS or quantifies(said.core))
+
+
+def introduces(said: Utterance) -> bool:
+    return said.follower.lstrip().startswith(":")
+
+
+def topic(said: Utterance) -> list[Word]:
+    """What introduces the clause: "commit messages:", "for all replies,"."""
+    openers = [o for o in _before_in_sentence(said) if introduces(o) or has(o.core[:1], "IF", "PREPOSITION")]
+    return [*said.lead, *(word for other in openers for word in other.core)]
+
+
+def _permits(said: Utterance, words: Words) -> bool:
+    freely = has(words, "MAY", "ALLOWED") and not has(words, "ONLY", "BOUND", *REJECTIONS)
+    return freely or has(said.words, "ONCE") or has(words, "NEEDNT")
+
+
+def _is_aside(said: Utterance, words: Words) -> bool:
+    """A supposition, a reason, or an edit of one text: "take the dashes out of this text"."""
+    supposes = has(said.idioms[:2], "UNREAL") and not has(words, "WISH", "DISLIKE", "KINDLY")
+    reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
+    one_text = has(words, "WORDING", "PRONOUN") and has(words, "DEFINITE") and not quantifies(words)
+    return supposes or reason or (one_text and said.score.task >= _SURELY)
+
+
+def _has_statement_form(words: Words) -> bool:
+    """ "Your answers are over 500 words" and "you used a table" may only say how things are."""
+    opener = words[0]
+    if opener.commands or opener.among(("DONT", "STOP", "IF", "WISH", "KINDLY")):
+        return False
+    return has(words[1 : 1 + _FEW_WORDS], "TOLD") or ("YOU" in opener and opener.text.isalpha())
+
+
+def _is_agreed(said: Utterance) -> bool:
+    """ "I may write German, but you always answer in English" is an order and no complaint."""
+    after_me = any(has(other.core[:1], "I") for other in _before_in_sentence(said))
+    return said.declared or (after_me and has(said.core[:1], "KEEPS", "YOU") and has(said.core, "SAY"))
+
+
+def _before_in_sentence(said: Utterance) -> Iterator[Utterance]:
+    return (other for other in said.earlier() if other.sentence is said.sentence)
+
+
+def _requests_before(said: Utterance) -> Iterator[Utterance]:
+    """The clauses before this one that are no rules about replies themselves."""
+    return (o for o in said.earlier() if o.core and not (o.standing or is_general(o.core)))
+
+
+def _describes_a_program(said: Utterance) -> bool:
+    names_one = has(said.core, "PROGRAM_PART") and not has(said.core, "YOU", "YOUR", "I", "MY")
+    return names_one and said.score.spec + said.score.task >= _LIKELY
+
+
+def _asks_for_text(said: Utterance) -> bool:
+    """ "Draft a tweet", "can you summarise this"."""
+    core = said.core
+    verbs = [*core[:2], *[word for word in core if word.commands][:1]]
+    asks = has(verbs, "COMPOSE") and len(core) > 1 and not has(core[:1], "I", "YOU", *REJECTIONS)
+    return asks and not format_policies(core, standing=False)

@@ -114,7 +114,7 @@ def test_specifications_one_offs_reports_and_narrowed_rules_do_not_compile(text)
 )
 def test_a_reason_or_repetition_states_the_rule_before_it(text):
     rule, echo = statements(text)
-    assert rule and echo.policies == rule.policies
+    assert echo.policies == rule.policies != ()
 
 
 def test_a_number_takes_in_the_plea_that_it_makes_exact():

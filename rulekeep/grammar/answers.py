@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 
 from rulekeep.grammar.descriptions import selectors_in
+from rulekeep.grammar.hints import hints_of, only_hints
 from rulekeep.grammar.questions import Question
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, IDLE, TARGETS, Word, Words, classes, has, meanings, without
@@ -17,7 +18,11 @@ _AROUND_ASSENT = (
     classes("YES NAY GO") | IDLE | classes("YOU MAY KINDLY OPENER COMMA AND PRONOUN IS EVERY ANYWAY")
 )
 _EDITING = (Action(effect="file.write"),)
-_LIKELY_TASK = 0.6
+_LIKELY_TASK, _POSSIBLE_TASK = 0.6, 0.2
+_OPENS_OBJECT = TARGETS | classes("DETERMINER PRONOUN ME EVERY ANYTHING THING")
+_MOST_STRAY_WORDS = 3
+_LONGEST_LIST = 50
+_ITEMS = classes("PATH ADDRESS CHANNEL IDENTIFIER HOST")
 
 
 def is_assent(said: Utterance) -> bool:
@@ -31,9 +36,10 @@ def request_of(said: Utterance) -> Request | None:
     ordered = frame.kind in ("instruction", "duty", "only", "order") and not (
         said.standing or frame["opening"]
     )
-    likely = said.score.task >= _LIKELY_TASK and frame.kind in ("", "fragment", "approval", "duty")
-    if said.questions or said.supposes or has(said.core, "KEEPS") or not (go or ordered or likely):
+    if has(said.core, "KEEPS") or hints_of(said)("inquires"):
         return None
+    if said.questions or said.supposes or not (go or ordered):
+        return Request(said.text) if _sounds_like_an_order(said) else None
     words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
     if go and go["GO"] == "on":
         return Request(said.text)
@@ -41,7 +47,22 @@ def request_of(said: Utterance) -> Request | None:
     deed = said.deed(without(words, ("ONLY",)), loosely=True) if go or (ordered and commanded) else None
     actions = deed.actions if deed else _EDITING if go else ()
     only = has(said.core, "ONLY") or bool(go and has(words, "NUMBER", "ORDINAL", "PATH"))
+    if only and actions == _EDITING and (paths := meanings(words, "PATH")):
+        actions = (Action.of("file.write", path=paths),)
     return Request(said.text, actions, deed.uses if deed else 1, only)
+
+
+def _sounds_like_an_order(said: Utterance) -> bool:
+    """Whether a clause is an instruction although its verb is unknown, or its form is not that of one."""
+    hints, core, task = hints_of(said), said.core, said.score.task
+    if said.standing or has(core[:1], "DONT", "NO", "STOP", "WAIT") or has(said.phrases[:1], "WH"):
+        return False
+    if hints("asks") and hints.rest and task >= _POSSIBLE_TASK:
+        return True
+    if said.questions or has(core[:1], "I", "YOU", "PRONOUN", "DETERMINER", "IS") or has(core[1:2], "IS"):
+        return False
+    imperative = core[0].commands or (not core[0].senses and has(said.words[1:3], *_OPENS_OBJECT, "FILLER"))
+    return task >= (_POSSIBLE_TASK if imperative else _LIKELY_TASK)
 
 
 def _go_word(said: Utterance) -> Word | None:
@@ -69,18 +90,22 @@ class Reply:
         going = [word for said in requests if (word := _go_word(said))]
         self._yes = meanings(self._assent, "YES")
         self._go = set(meanings([*self._assent, *going], "GO"))
-        self._bare = alone and all(
-            is_assent(said) or not without(said.core, (*GLUE, "EVERY", "DONT")) for said in turn
-        )
+        self._bare = alone and all(map(_is_only_an_answer, turn))
+        self._asks = len(self._turn) < len(turn)
+        self._hints = hints_of(*self._turn)
+        self._choice = _Choice(self._turn)
+        if not self._hints("refuses", "reserves", "unreal") and not self._asks:
+            self._go |= {"ahead"} if self._hints("goes") else {"on"} if self._hints("continues") else set()
 
     def directives(self) -> list[Answer | GoAhead]:
-        if has(self._assent, "NAY") and not (self._go or self._yes):
+        partly = bool(self._question.text) and self._agrees_in_part()
+        if has(self._assent, "NAY") and not (self._go or self._yes or partly):
             return (
                 [self._answer(self._question.actions, yes=False)] if self._question.text or self._bare else []
             )
         named = self._picked() or self._named()
         found: list[Answer | GoAhead] = []
-        if named or self._agrees():
+        if named or partly or self._agrees():
             found.append(self._answer(named or self._question.actions, yes=True))
         if self._releases(named):
             found.append(GoAhead())
@@ -97,18 +122,38 @@ class Reply:
             vague=not actions,
             every=has(words, "SEVERAL"),
             anyway=has(words, "ANYWAY"),
+            picked=self._choice.picked if yes else (),
+            spared=self._choice.spared if yes else (),
         )
 
     def _agrees(self) -> bool:
-        """A bare yes always does. Beside other words it must be clear, and answer a question."""
+        """A bare yes always does. Beside other words it must answer a question, and hold nothing back."""
         asked = bool(self._question.text)
-        if self._bare:
-            return bool(self._go - {"on"}) or (bool(self._yes) and (asked or "on" not in self._go))
-        return asked and (bool(set(self._yes) - {"weak"}) or "ahead" in meanings(self._assent, "GO"))
+        if self._bare and (self._go - {"on"} or (self._yes and (asked or "on" not in self._go))):
+            return True
+        if not asked:
+            return False
+        if set(self._yes) - {"weak"} or "ahead" in meanings(self._assent, "GO"):
+            return True
+        if self._asks or self._hints("refuses", "reserves"):
+            return False
+        # "Ok, now the footer" turns to something else.
+        elsewhere = any(len(hints_of(said).rest) > 1 for said in self._requests)
+        short = len(self._hints.rest) <= _MOST_STRAY_WORDS
+        return self._hints("agrees", "goes") and short and not elsewhere
+
+    def _agrees_in_part(self) -> bool:
+        """ "Delete a.txt and b.txt, I still need the third", "all but b.txt"."""
+        asked = self._question.actions
+        again = any(related(a.effect, b.effect) for r in self._requests.values() for a in r.actions for b in asked)
+        willing = again or self._hints("agrees", "goes", "excepts") or (self._hints("only") and not self._requests)
+        return willing and bool(self._choice.picked or (self._choice.spared and self._choice.takes_the_rest))
 
     def _releases(self, named: tuple[Action, ...]) -> bool:
         """Whether the words are also a go-ahead for the work as a whole."""
         if any(request.only for request in self._requests.values()) or named not in ((), _EDITING):
+            return False
+        if self._choice.spared or (self._choice.picked and self._hints("only")):
             return False
         about_work = bool(self._question.text) and self._question.actions in ((), _EDITING)
         approves = bool(self._yes) and (bool(named) or (about_work and self._agrees()))
@@ -143,3 +188,41 @@ class Reply:
 def _points(words: Words) -> bool:
     """Whether an instruction only points at its object: "send it", "delete those five"."""
     return has(words, "PRONOUN") and len(without(words, (*GLUE, "NUMBER", "EVERY", "ANYWAY"))) <= 2
+
+
+def _is_only_an_answer(said: Utterance) -> bool:
+    agrees = only_hints(said, "agrees", "goes", "idle") and not said.questions
+    return agrees or is_assent(said) or not without(said.core, (*GLUE, "EVERY", "DONT"))
+
+
+class _Choice:
+    """Which of the things on offer an answer takes and which it leaves, by name or by position."""
+
+    def __init__(self, turn: Sequence[Utterance]) -> None:
+        taken: list[Word] = []
+        left: list[Word] = []
+        self.takes_the_rest = False
+        for said in turn:
+            hints = hints_of(said)
+            cut = next((w.start for w in said.words if w.among(("EXCEPT", "NOT", "BEFORE", "WITHOUT"))), None)
+            joint = said.clause.joint
+            refuses = hints("refuses") or (joint is not None and joint["JOINT"] == "but" and not hints("only") and not hints.rest[1:])
+            if cut is None or not without([w for w in said.words if w.start > cut], GLUE):
+                cut = said.clause.start if refuses else said.clause.end
+            taken += [word for word in said.idioms if word.start < cut]
+            left += [word for word in said.idioms if word.start >= cut]
+            self.takes_the_rest |= hints("excepts", "remainder") or (hints("agrees", "goes") and not refuses)
+        self.picked, self.spared = _choices(taken), _choices(left)
+
+
+def _choices(words: Words) -> tuple[str | int, ...]:
+    """ "The first two" are the positions 0 and 1."""
+    found: list[str | int] = []
+    for word, following in zip(words, [*words[1:], Word("")], strict=False):
+        if "ORDINAL" in word:
+            start = int(word["ORDINAL"])
+            count = int(following["NUMBER"]) if following["NUMBER"].isdigit() and start in (0, -1) else 1
+            found += [start + step * (-1 if start < 0 else 1) for step in range(min(count, _LONGEST_LIST))]
+        elif word.among(_ITEMS) or (not word.senses and any(map(str.isdigit, word.text))):
+            found.append(word["QUOTE"] or word.text)
+    return tuple(found)

@@ -8,6 +8,7 @@ from decimal import Decimal
 from rulekeep.grammar.actions import compose
 from rulekeep.grammar.descriptions import keywords_in, reference_to, selectors_in
 from rulekeep.grammar.frames import Frame, parse
+from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Words, classes, has, meanings, without
@@ -35,6 +36,10 @@ def amendment_of(said: Utterance, now: Moment, *, after_rule: Callable[[], bool]
     frame = parse(said.phrases, said.language, "changes") if has(said.phrases, *_CUES) else Frame()
     if frame.kind in _ABOUT_THE_RULES:
         return _ABOUT_THE_RULES[frame.kind](said.text)
+    if hints_of(said)("recites") and not hints_of(said).rest[_MOST_KEYWORDS:]:
+        return d.Recite()
+    if hints_of(said)("promotes") and not (said.questions or hints_of(said)("negated")):
+        return d.Confirm(said.text)
     if said.questions or said.supposes:
         return None
     subject = frame["rule"] or _rule_before(said, frame)

@@ -8,7 +8,7 @@ from rulekeep.grammar.gates import denials
 from rulekeep.grammar.objects import read_object
 from rulekeep.grammar.words import GLUE, Words, classes, first, has, implied, meanings, without
 from rulekeep.rules.directives import Reference
-from rulekeep.rules.policies import Policy, Selector
+from rulekeep.rules.policies import Action, Policy, Selector
 
 _FRAMING = classes("""
     RULE RULE_ID PLAIN EVERY ORDINAL PRONOUN YOU I WE IS MAY MUST DONT NO NOT NEEDNT ONLY BEFORE FIRST WITHOUT
@@ -16,6 +16,7 @@ _FRAMING = classes("""
 """)
 """Words that do not tell one rule from another."""
 _LONGEST_NAME = 2
+_MOST_DOINGS = 4
 
 
 def reference_to(words: Words) -> Reference:
@@ -34,6 +35,15 @@ def reference_to(words: Words) -> Reference:
         every=several or (has(words, "EVERY", "ANYTHING") and not keywords),
         position=int(ordinal["ORDINAL"]) if ordinal and not keywords else None,
     )
+
+
+def actions_named(words: Words) -> tuple[Action, ...]:
+    """What the words describe doing, together or else one by one."""
+    if actions := compose(words).actions:
+        return actions
+    doings = [word for word in words if word.among(("VERB", "DEED", "COMMAND")) and "LIGHT" not in word]
+    deeds = (compose([word]) or compose([word, implied("ANYTHING")]) for word in doings[:_MOST_DOINGS])
+    return tuple(dict.fromkeys(action for deed in deeds for action in deed.actions))
 
 
 def formats_named(words: Words) -> list[Policy]:

@@ -12,7 +12,7 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Words, has, implied, meanings, without
 from rulekeep.rules.directives import Permit, Reference
 from rulekeep.rules.policies import Action, Policy, bound_actions
-from rulekeep.rules.rule import Moment, Scope
+from rulekeep.rules.rule import Draft, Moment, Scope, Span
 
 _LIKELY = 0.4
 """How much the scorer must believe in a lifting for a permission with no known action to count."""
@@ -74,6 +74,15 @@ def permit_of(said: Utterance, now: Moment) -> Permit | None:
         asking=frame.kind == "waiver",
         scope=scope if scope != Scope() or "now" in meanings(said.marks, "YET") else None,
     )
+
+
+def standing_leave(said: Utterance, permit: Permit) -> Draft | None:
+    """The rule that "from now on, send mails without asking" is where no rule stands against it."""
+    unasked = permit.asking or bool(said.frame["consent"] or said.frame["freely"]) or has(said.marks, "UNASKED")
+    looks_back = has(said.marks, "AGAIN", "REVISED") or has(said.words, "RULE")
+    if permit.lasting is False or looks_back or not (said.declared or (unasked and permit.lasting) or said.standing):
+        return None
+    return Draft(spans=(Span(text=said.sentence.text),), category="process", scope=permit.scope or Scope())
 
 
 def _permitted(said: Utterance, words: Words) -> Deed:

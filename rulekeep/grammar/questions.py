@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from rulekeep.grammar.clauses import Clause
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import Word, first, has
+from rulekeep.grammar.vocabulary import COMMANDS, templates
+from rulekeep.grammar.words import Word, classes, first, has, meanings, without
 from rulekeep.rules.policies import Action
 
 _LAST_CHARACTERS = 1200
 _LAST_SENTENCES = 4
+_SPEAKER = classes("I WE IS MAY MUST")
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,8 +38,31 @@ def question_in(agent_said: str) -> Question:
     idioms = [word for said in sentence for word in said.idioms]
     offer = first(idioms, "OFFER")
     proposal = _proposal(sentence, offer, idioms)
-    actions = proposal.deed(proposal.core, loosely=True).actions
+    actions = proposal.deed(proposal.core, loosely=True).actions or _planned(clauses)
+    actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
     return Question(proposal.sentence.text, idioms, actions, proposal if offer and proposal.core else None)
+
+
+def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:
+    """What "I would delete a.txt. Is that all right?" asks about: the last thing that is not yet done."""
+    for said in reversed(clauses):
+        for at, word in enumerate(said.core):
+            pending = word.forms & {"base", "infinitive", "gerund"} and word.among(("VERB", "DEED"))
+            if not pending or "LIGHT" in word or has(said.core, "DONT", "NOT", "NO"):
+                continue
+            phrase = said.core[at:] if said.core[at + 1 :] else [word, *without(said.core[:at], _SPEAKER)]
+            if actions := said.deed(phrase, loosely=True).actions:
+                return actions
+    return ()
+
+
+def _commanded(said: Utterance) -> Iterator[Action]:
+    """What the commands that a question quotes are known to do, going by their first words."""
+    for command in meanings(said.words, "COMMAND"):
+        parts = command.split()
+        shorter = (" ".join(parts[:length]) for length in range(len(parts) - 1, 0, -1))
+        known = next((COMMANDS[start] for start in shorter if start in COMMANDS), "")
+        yield from (Action.of(effect, **facts) for effect, facts in templates(known))
 
 
 def _proposal(sentence: list[Utterance], offer: Word | None, idioms: list[Word]) -> Utterance:

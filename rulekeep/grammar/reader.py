@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -15,14 +15,20 @@ from rulekeep.grammar.changes import amendment_of
 from rulekeep.grammar.context import Context
 from rulekeep.grammar.drafts import Sketch
 from rulekeep.grammar.facts import facts_in
-from rulekeep.grammar.permissions import condition_of, permit_of, permits
+from rulekeep.grammar.gates import Statement
+from rulekeep.grammar.guesses import guesses_at
+from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.interruptions import interruption_of
+from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.questions import Question, question_in
+from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of
 from rulekeep.grammar.tiers import ranked, reminders
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.grammar.words import GLUE, has, without
 from rulekeep.rules import directives as d
+from rulekeep.rules.grants import is_pinned
 from rulekeep.rules.policies import Halt
 from rulekeep.rules.rule import Draft, Span
 
@@ -32,6 +38,8 @@ _MOST_SENTENCES, _MOST_CHARACTERS = 200, 16_000
 """A turn of the user's own beyond this size is a paste, whatever it looks like."""
 _ENDS = 15
 """How many sentences are read before and after such a paste."""
+_MOST_GUESSED = 16
+"""A change to a rule is not looked for further into a turn than this many clauses, unless a frame reads it."""
 _NEARBY = 3
 """How many rules or sentences back a clause may reach."""
 
@@ -74,33 +82,51 @@ class _Turn:
             self._keep_uncompiled(list(sentence))
         promoted = self._promote()
         self._respect_holds()
-        asks = bool(self._requests) or any(said.questions for said in self._clauses)
+        answers = self._answers()
+        asks = bool(self._requests) or any(s.questions or hints_of(s)("inquires") for s in self._clauses)
         placed: list[tuple[Utterance, d.Directive]] = [*self._changes.items(), *self._requests.items()]
         placed += [(one.said, one.state(self._context.now, asks=asks)) for one in self._rules + self._remarks]
         placed.sort(key=lambda pair: pair[0].clause.start)
-        ended = [d.TaskEnd() for said in self._clauses if has(said.idioms, "TASK_END") and not said.questions]
-        return [*self._told, *promoted, *ended[:1], *self._answers(), *(directive for _, directive in placed)]
+        ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
+        found = [directive for _, directive in placed]
+        return [*self._told, *promoted, *ended, *answers, *found, *self._guesses(answers)]
+
+    def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
+        """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
+        stating = {said for rule in self._rules if rule.policies for said in rule.clauses}
+        answering = self._context.agent_said.rstrip().endswith("?") and any(isinstance(one, d.Answer) for one in answers)
+        for said in self._clauses[:_MOST_GUESSED]:
+            if said not in stating and said.core:
+                with suppress(ValidationError):
+                    guesses = guesses_at(said, self._clauses, self._context.now)
+                    yield from (one for one in guesses if not (answering and _is_passing_leave(one.change)))
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now
         if amendment := amendment_of(said, now, after_rule=self._follows_rule):
             self._changes[said] = amendment
-        elif said.questions or not said.core:
+        elif not said.core:
             return
-        elif statement := statement_of(said, self._facts):
+        elif statement := self._statement(said):
             self._add(Sketch.of(said, statement))
         elif permits(said) and (statement := condition_of(said)):
             self._add(
                 replace(Sketch.of(said, statement), replaces=d.Reference(policies=tuple(statement.policies)))
             )
         elif permits(said) and (permit := permit_of(said, now)):
-            self._changes[said] = permit
+            self._changes[said] = replace(permit, otherwise=standing_leave(said, permit))
         elif request := request_of(said):
             self._requests[said] = request
+
+    def _statement(self, said: Utterance) -> Statement:
+        stated = Statement() if said.questions else statement_of(said, self._facts)
+        return stated or interruption_of(said, self._clauses)
 
     def _add(self, sketch: Sketch) -> None:
         """ "The rest is still off limits", said beside a permission, is no new rule."""
         reaffirms = has(sketch.said.marks, "STILL") and self._changes
+        if hints_of(sketch.said, *sketch.said.earlier())("narrows") and not self._rules:
+            sketch.replaces = d.Reference(policies=tuple(sketch.policies))
         if not (reaffirms or any(earlier.absorbs(sketch) for earlier in self._rules[-_NEARBY:])):
             self._rules.append(sketch)
 
@@ -109,7 +135,7 @@ class _Turn:
         if self._rules:
             return True
         previous = read(self._context.user_said, Context(self._context.now)).directives
-        return any(not isinstance(one, d.Request | d.Answer | d.GoAhead) for one in previous)
+        return any(not isinstance(one, d.Request | d.Answer | d.GoAhead | d.Guess) for one in previous)
 
     def _fold_permissions(self) -> None:
         """Drop the permissions that only qualify a rule of this turn, or repeat the one before."""
@@ -137,7 +163,19 @@ class _Turn:
             whole = free == list(filter(_has_substance, sentence))
             sketch = ranked(free, whole=whole, beside_policy=any(rule.policies for rule in self._rules))
             if sketch:
-                (self._rules if sketch.rank is None else self._remarks).append(sketch)
+                self._keep_ranked(sketch)
+
+    def _keep_ranked(self, sketch: Sketch) -> None:
+        """What the scorer alone calls a rule is no request, unless it plainly asks for one action."""
+        concrete = any(_is_concrete(self._requests.get(said)) and not said.standing for said in sketch.clauses)
+        if sketch.rank is None and concrete and not hints_of(*sketch.clauses)("negated", "lasts", "unreal", "yet"):
+            sketch.rank = REMINDER
+        if sketch.rank is not None:
+            self._remarks.append(sketch)
+            return
+        self._rules.append(sketch)
+        for said in sketch.clauses:
+            self._requests.pop(said, None)
 
     def _free(self, sentence: Sequence[Utterance]) -> list[Utterance]:
         return [said for said in sentence if _has_substance(said) and self._rule_with(said) is None]
@@ -175,7 +213,7 @@ class _Turn:
 
     def _promote(self) -> list[d.State]:
         """ "Make that a rule" means this turn's likeliest remark, or else a last turn that left nothing."""
-        if self._rules or not any(has(said.idioms, "PROMOTE") for said in self._clauses):
+        if self._rules or not any(has(said.idioms, "PROMOTE") or hints_of(said)("promotes") for said in self._clauses):
             return []
         if self._remarks:
             best = max(self._remarks, key=lambda remark: remark.rank or 0)
@@ -197,14 +235,24 @@ class _Turn:
             }
 
     def _answers(self) -> Sequence[d.Directive]:
-        answering = any(has(said.idioms, "YES", "NAY", "GO", "PRONOUN", "ONLY") for said in self._clauses)
-        question = question_in(self._context.agent_said) if answering else Question()
+        question = question_in(self._context.agent_said) if self._context.agent_said else Question()
         alone = not (self._rules or self._changes)
         found = Reply(self._clauses, self._requests, question, alone=alone).directives()
         answers = [one for one in found if isinstance(one, d.Answer)]
         if answers and (offered := self._offered_rule(question)):
+            self._rules = [rule for rule in self._rules if rule.compiler != "scorer"]
             return [offered] if answers[0].yes else []
+        if answers and question.text:
+            self._fold_into_answer()
         return answers if any(map(Sketch.holds_work, self._rules)) else found
+
+    def _fold_into_answer(self) -> None:
+        """The "you can send it" after a yes permits no more than the yes does."""
+        self._changes = {
+            said: change
+            for said, change in self._changes.items()
+            if not (_is_passing_leave(change))
+        }
 
     def _offered_rule(self, question: Question) -> d.State | None:
         """The rule that the agent offered to keep, with the user's yes."""
@@ -215,6 +263,21 @@ class _Turn:
         assent = list(filter(is_assent, self._clauses)) or self._clauses[:1]
         sketch = Sketch(said, statement, list(statement.policies), assent)
         return sketch.state(self._context.now, asks=False, offer=question.text)
+
+
+def _ends_task(said: Utterance) -> bool:
+    hints = hints_of(said)
+    hinted = hints("task_ends") and not hints("negated", "unreal", "yet") and not said.supposes
+    return not said.questions and (hinted or has(said.idioms, "TASK_END"))
+
+
+def _is_passing_leave(change: d.Directive) -> bool:
+    return isinstance(change, d.Permit) and change.lasting is None and not change.scope
+
+
+def _is_concrete(request: d.Request | None) -> bool:
+    """Whether it asks for an action on a named target."""
+    return request is not None and any(is_pinned(action) for action in request.actions)
 
 
 def _has_substance(said: Utterance) -> bool:

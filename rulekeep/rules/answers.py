@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
 from rulekeep.rules import lifecycle
-from rulekeep.rules.content import mask
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.directives import Answer, GoAhead, Request
 from rulekeep.rules.effects import includes
@@ -14,13 +12,8 @@ from rulekeep.rules.grants import LIFETIME, Grant, StoppedCall, is_pinned, names
 from rulekeep.rules.matching import covers, overlap
 from rulekeep.rules.policies import Action, ActionApproval, Gate, Halt, bound_actions
 from rulekeep.rules.rule import Rule
+from rulekeep.rules.shown import Shown, names_something
 
-_NAME = re.compile(r"\w[\w-]{0,60}[./@_][\w-]*[A-Za-z]{2}|\b[A-Za-z]+-?\d|#\w")
-"""Something that reads like the name of a target: a path, an address, an id, a channel."""
-_LIST_ITEM = re.compile(r"\s*(?:[-*•|]|\d+[.)])\s")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
-_DRAFT = re.compile(r"""\w:\s|\n\s*\S|["“„]""")
-"""A message that shows a text has a label, a second line or a quotation."""
 _ALL_WORK = ("change", "file.write", "file.modify", "run", "tool")
 
 
@@ -49,7 +42,7 @@ def answer(desk: Desk, said: Answer) -> None:
             desk.tell("refused", said.words, dict.fromkeys(refused))
         return
     for hold in _holds(desk):
-        if any(_releases(action, hold) for action in said.actions):
+        if not (said.picked or said.spared) and any(_releases(action, hold) for action in said.actions):
             lifecycle.lift(desk.book, hold, said.words, "expired")
     _grant_shown(desk, said, calls)
 
@@ -59,36 +52,22 @@ def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None
     rules = [rule for call in calls for rule in _rules_of(desk, call)]
     rules += [rule for rule in desk.book.in_force() if any(_is_asked_about(rule, a) for a in said.actions)]
     held = [action for call in calls for action in call.actions if _concerns(said, action)]
-    shown = mask(f"{desk.conversation.agent_said}\n{said.words}")
-    offered = _offered(shown)
-    open_ended = not held and not _NAME.search(offered)
+    shown = Shown(desk.conversation.agent_said, said)
+    open_ended = not (held or shown.is_partial or names_something(shown.targets))
+    # Of "a.txt and b.txt", a yes to only one leaves the effect, and the names say on what.
+    about = [Action(effect=action.effect) if shown.is_partial else action for action in said.actions]
     for call in calls:
         desk.stopped[call.id] = call.but(status="approved", turn=desk.book.now.turn)
     desk.grant(
         said.words,
         rules,
-        [*held, *(said.actions or (Action(effect=action.effect) for action in held))],
+        [*held, *(about or (Action(effect=action.effect) for action in held))],
         calls=[call.fingerprint for call in calls if all(_concerns(said, a) for a in call.actions)],
-        targets_in=None if open_ended else offered,
-        text_in=shown if held or _DRAFT.search(desk.conversation.agent_said.strip()) else None,
+        targets_in=None if open_ended else shown.targets,
+        text_in=shown.text if held or shown.has_draft else None,
         uses=1 if open_ended else None,
         done=(),
     )
-
-
-def _offered(message: str) -> str:
-    """The part of the agent's message that says what it would act on: its lists and its question.
-
-    If those name nothing, or it shows a mail with its addresses, that is all of it.
-    """
-    lines = message.splitlines()
-    part = "\n".join([*filter(_LIST_ITEM.match, lines), _question(message), lines[-1] if lines else ""])
-    return part if _NAME.search(part) and "@" not in message else message
-
-
-def _question(message: str) -> str:
-    sentences = (sentence for line in message.splitlines() for sentence in _SENTENCE_END.split(line))
-    return " ".join(sentence for sentence in sentences if sentence.rstrip("*_ ").endswith("?"))
 
 
 def _concerns(said: Answer, action: Action) -> bool:
@@ -98,24 +77,23 @@ def _concerns(said: Answer, action: Action) -> bool:
 
 
 def _answered_calls(desk: Desk, said: Answer) -> list[StoppedCall]:
-    message = f"{desk.conversation.agent_said}\n{said.words}"
-    offered = _offered(message)
-    fitting = [call for call in desk.open_calls() if _could_answer(said, call, message)]
-    if named := [call for call in fitting if any(names_target(offered, a) for a in call.actions)]:
+    shown = Shown(desk.conversation.agent_said, said)
+    fitting = [call for call in desk.open_calls() if _could_answer(said, call, shown.question)]
+    named = [call for call in fitting if any(names_target(shown.targets, a) for a in call.actions)]
+    if shown.is_partial:
+        return [call for call in named if all(names_target(shown.targets, a) for a in call.actions)]
+    if named or not (said.actions or said.vague):
         return named
-    if not (said.actions or said.vague):
-        return []
     # A question that names other things is not about a held call that it leaves out.
-    elsewhere = _NAME.search(f"{_question(message)} {said.words}")
+    elsewhere = names_something(shown.question)
     fitting = [call for call in fitting if not (elsewhere and any(map(is_pinned, call.actions)))]
     return fitting if said.every or not said.yes else fitting[-1:]
 
 
-def _could_answer(said: Answer, call: StoppedCall, message: str) -> bool:
+def _could_answer(said: Answer, call: StoppedCall, asked: str) -> bool:
     if call.status == "pending":
         return any(_concerns(said, action) for action in call.actions)
     # A denied call is only reopened by a question about that very action, on that very target.
-    asked = f"{_question(message)} {said.words}"
     return all(
         (said.anyway and _concerns(said, action))
         or (

@@ -91,6 +91,10 @@ class Desk:
         calls = (c for c in self.stopped.values() if c.status in ("pending", "denied") and c.turn >= since)
         return sorted(calls, key=lambda call: call.time)
 
+    def has_stopped(self, rule: Rule) -> bool:
+        """Whether the rule has stopped a call that the user may be answering."""
+        return any(rule.id in call.rules for call in self.open_calls())
+
     def grant(self, words: str, rules: Iterable[Rule], actions: Sequence[Action], **terms: object) -> None:
         """Let the actions past the rules. However often a turn says so, that is one grant."""
         now = self.book.now

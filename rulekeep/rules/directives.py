@@ -26,6 +26,8 @@ class Reference:
     """All rules, or all that fit the description."""
     position: int | None = None
     """"The first rule" is 0 and "the last one" -1."""
+    sparing: tuple[str, ...] = ()
+    """The keywords of the rules that "all but ..." leaves out."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +54,8 @@ class Permit:
     """The user waives being asked, which lifts no outright prohibition."""
     scope: Scope | None = None
     """A permission "for today" or "for this task" suspends rather than revokes."""
+    otherwise: Draft | None = None
+    """The rule that it is if it lifts none: "from now on, run things without asking"."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -80,6 +84,10 @@ class Answer:
     """The question or the answer says "all", "both" or "those", so it is for every such held call."""
     anyway: bool = False
     """The agent asked whether to do it "anyway", so a yes also reopens the call that was just denied."""
+    picked: tuple[str | int, ...] = ()
+    """If any, the yes is only for these of the things shown, by name or by position."""
+    spared: tuple[str | int, ...] = ()
+    """The things shown that the yes is not for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -189,7 +197,30 @@ class Fact:
 
 
 AnyAmendment = Revoke | Suspend | Resume | Narrow | Widen | Except | Retune | Reweigh | Keep | Confirm
-Directive = State | Permit | Request | Answer | GoAhead | TaskEnd | AnyAmendment | Undo | Recite | Fact
+
+
+@dataclass(frozen=True, slots=True)
+class Guess:
+    """A change that the words only hint at. It counts if the rules bear it out, and is else ignored."""
+
+    change: Permit | AnyAmendment
+    sentence: str
+    """If the guess is right, no part of this sentence is a reminder or a remark."""
+    named: bool = False
+    """The user speaks of a rule as such."""
+    likely: bool = False
+    """The scorer takes the sentence for a lifting."""
+    where: tuple[Selector, ...] = ()
+    """The paths, branches and the like that it names."""
+    numbers: tuple[Decimal, ...] = ()
+
+    @property
+    def reference(self) -> Reference:
+        return self.change.what if isinstance(self.change, Permit) else self.change.rule
+
+
+Plain = State | Permit | Request | Answer | GoAhead | TaskEnd | AnyAmendment | Undo | Recite | Fact
+Directive = Plain | Guess
 
 
 @dataclass(frozen=True, slots=True)

@@ -13,6 +13,7 @@ from rulekeep.rules.words import occurs, resemblance, words_of
 MOST_REMARKS = 80
 """More than any prompt has room for. Beyond it the least likely remark expires."""
 _SAME_SENTENCE = 0.9
+_LONGEST_SMALL_WORD = 3
 Replaces = Callable[[Policy, Policy], bool]
 
 
@@ -25,6 +26,8 @@ def state(
     standing = book.standing()
     if twin := next((rule for rule in standing if _restates(draft, rule)), None):
         return twin if twin.locked or not replaces else _restate(book, twin, draft)
+    if twin := next((rule for rule in standing if _insists(draft, rule) and not book.has_changed(rule)), None):
+        return revise(book, twin, "restated", twin.policies, draft.words)
     new = book.create(draft, by=by)
     for old in standing:
         if replaces and not (old.locked or book.has_changed(old)):
@@ -39,6 +42,14 @@ def _restates(draft: Draft, rule: Rule) -> bool:
     if draft.policies:
         return all(any(_repeats(new, old) for old in rule.policies) for new in draft.policies)
     return any(resemblance(draft.words, span.text) >= _SAME_SENTENCE for span in rule.spans)
+
+
+def _insists(draft: Draft, rule: Rule) -> bool:
+    """Whether words that did not compile say an enforced rule again: "for the third time, ..."."""
+    if draft.policies or not rule.policies or rule.locked or not rule.in_force or draft.scope != rule.scope:
+        return False
+    telling = [word for word in words_of(rule.spans[0].text) if len(word) > _LONGEST_SMALL_WORD]
+    return len(telling) > 1 and all(occurs(word, words_of(draft.words)) for word in telling)
 
 
 def _repeats(new: Policy, old: Policy) -> bool:

@@ -48,18 +48,23 @@ class _Hit:
     action: p.Action | None = None
 
 
-def permit(desk: Desk, said: Permit) -> None:
+def permit(desk: Desk, said: Permit, only: Rule | None = None) -> bool:
+    """Apply the permission to the rules that it answers, or `only` to one. Returns whether it met any."""
     book = desk.book
-    rules = [rule for rule in book.in_force() + book.remarks() if not book.has_changed(rule)]
+    rules = [only] if only else [rule for rule in book.in_force() + book.remarks() if not book.has_changed(rule)]
     hits = [hit for meant in said.what.policies for hit in _hits(desk, said, meant, rules)]
-    for hit in hits or _hits_by_words(desk, said, rules):
+    if only and not any(isinstance(policy, p.Gate) for policy in only.policies):
+        hits = [_Hit(only, None, Fit.LOOSE)]
+    hits = hits or list(_hits_by_words(desk, said, rules))
+    for hit in hits:
         rule = book.get(hit.rule.id)
         assert rule is not None
         if rule.status == "active":
             _apply(desk, said, rule, hit)
-    for remark in book.remarks():
-        if not book.has_changed(remark) and keyword_share(said.what.keywords, remark) > 0.5:
-            lifecycle.lift(book, remark, said.words)
+    remarks = [r for r in book.remarks() if not book.has_changed(r) and keyword_share(said.what.keywords, r) >= 0.5]
+    for remark in remarks if said.lasting is not False else ():
+        lifecycle.lift(book, remark, said.words)
+    return bool(hits or remarks)
 
 
 def _hits(desk: Desk, said: Permit, meant: p.Policy, rules: list[Rule]) -> list[_Hit]:
@@ -130,8 +135,7 @@ def _means(desk: Desk, said: Permit, rule: Rule) -> bool:
     if said.asking or _names_target(said, rule):
         return True
     nothing_foreign = not said.what.keywords or keyword_share(said.what.keywords, rule) == 1
-    just_stopped = any(rule.id in call.rules for call in desk.open_calls())
-    return nothing_foreign and (just_stopped or said.lasting is True)
+    return nothing_foreign and (desk.has_stopped(rule) or said.lasting is True)
 
 
 def _names_target(said: Permit, rule: Rule) -> bool:
@@ -158,8 +162,7 @@ def _words_may_lift(desk: Desk, said: Permit, rule: Rule) -> bool:
     if said.asking and gates and not any(_asks(rule, gate) for gate in gates):
         return False
     if not said.what.keywords:
-        just_stopped = any(rule.id in call.rules for call in desk.open_calls())
-        return not said.what.policies and (just_stopped or said.lasting is True or said.what.every)
+        return not said.what.policies and (desk.has_stopped(rule) or said.lasting is True or said.what.every)
     share = keyword_share(said.what.keywords, rule)
     if not gates:
         ordered = any(isinstance(policy, p.Prerequisite) for policy in rule.policies)
@@ -179,7 +182,7 @@ def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:
     if hit.action and hit.fit is Fit.PART:
         actions = [hit.action]
     asks = bool(policies) and all(map(p.only_asks, policies))
-    answers_call = asks and not said.asking and any(rule.id in call.rules for call in desk.open_calls())
+    answers_call = asks and not said.asking and desk.has_stopped(rule)
     once = said.lasting is False or (said.lasting is None and answers_call and not rule.is_hold)
     for_one_item = rule.is_hold and hit.fit is Fit.PART and not said.lasting
 

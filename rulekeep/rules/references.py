@@ -20,6 +20,7 @@ def candidates(reference: Reference, rules: Sequence[Rule], focus: Sequence[str]
     if reference.ids:
         wanted = {rule_id.casefold() for rule_id in reference.ids}
         return [rule for rule in rules if rule.id.casefold() in wanted]
+    rules = [rule for rule in rules if not keyword_share(reference.sparing, rule)]
     if reference.policies or reference.keywords:
         fits = [(_fit(reference, rule), rule) for rule in rules]
         best = max((fit for fit, _ in fits), default=0)

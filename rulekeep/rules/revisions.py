@@ -55,6 +55,13 @@ def _set(action: p.Action, selector: p.Selector) -> p.Action:
     return action.but(where=(*others, selector))
 
 
+def aimed(action: p.Action, where: tuple[p.Selector, ...]) -> p.Action:
+    """The action on the targets that `where` selects, in place of its own."""
+    for selector in _fitted(action, where):
+        action = _set(action, selector)
+    return action
+
+
 def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy | None:
     """The policy for only those of its targets that `where` selects, or None if they are all excepted."""
 

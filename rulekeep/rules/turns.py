@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import assert_never
 
-from rulekeep.rules import answers, lifecycle, revisions
+from rulekeep.rules import answers, guesses, lifecycle, revisions
 from rulekeep.rules import directives as d
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.ledger import EventKind
@@ -15,8 +15,9 @@ from rulekeep.rules.proposals import PROPOSERS
 from rulekeep.rules.references import candidates, is_plural, keyword_share
 from rulekeep.rules.rule import Rule
 
-_ORDER = (d.Answer, d.Request, d.GoAhead)
-"""These come last, in this order, so that they meet the rules as the rest of the turn left them."""
+_CHANGE, _GUESS, _WORDS, _ANSWER, _REQUEST, _GO_AHEAD = range(6)
+"""The order of settling. A guess only gets what the plain changes left, and decides whether its sentence
+is a reminder. Answers and instructions meet the rules as the rest of the turn left them."""
 
 
 def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
@@ -26,9 +27,16 @@ def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
     if any(isinstance(said, d.Confirm) for said in directives):
         directives = [said for said in directives if not _was_proposed(desk, said)]
     one_item = any(isinstance(said, d.Request) and said.only for said in directives)
-    for said in sorted(directives, key=lambda said: _ORDER.index(type(said)) if type(said) in _ORDER else -1):
-        if not (one_item and isinstance(said, d.GoAhead)):
+    doubted = [said.sentence for said in directives if isinstance(said, d.Guess)]
+    spent: list[str] = []
+    for said in sorted(directives, key=lambda said: _stage(said, doubted)):
+        if isinstance(said, d.Guess):
+            spent += [said.sentence] * _try(desk, said)
+        elif not (_is_wording_of(said, spent) or (one_item and isinstance(said, d.GoAhead))):
             _settle(desk, said)
+    for said in directives:
+        if isinstance(said, d.Permit) and said.otherwise and not _has_loosened(desk):
+            lifecycle.state(desk.book, said.otherwise)
     if instructs:
         desk.conversation = desk.conversation.but(instructed=desk.book.now.turn)
 
@@ -41,7 +49,58 @@ def _was_proposed(desk: Desk, said: d.Directive) -> bool:
     return any(rule.spans[-1] in said.draft.spans for rule in proposed)
 
 
-def _settle(desk: Desk, said: d.Directive) -> None:
+def _stage(said: d.Directive, doubted: Sequence[str]) -> int:
+    stages = {d.Guess: _GUESS, d.Answer: _ANSWER, d.Request: _REQUEST, d.GoAhead: _GO_AHEAD}
+    return _WORDS if _is_wording_of(said, doubted) else stages.get(type(said), _CHANGE)
+
+
+def _is_wording_of(said: d.Directive, sentences: Sequence[str]) -> bool:
+    """Whether it is a reminder or a remark made of words from one of the sentences."""
+    if not isinstance(said, d.State) or said.draft.policies:
+        return False
+    return any(span.text in one or one in span.text for span in said.draft.spans for one in sentences)
+
+
+def _has_loosened(desk: Desk) -> bool:
+    changed = any(event.kind != "added" and event.source.compiler != "clock" for event in desk.book.events)
+    return changed or any(notice.kind in ("ambiguous", "locked", "granted") for notice in desk.notices)
+
+
+def _try(desk: Desk, guess: d.Guess) -> bool:
+    """Make the guessed change if it fits one rule. Returns whether the words were about a rule at all."""
+    book, change = desk.book, guess.change
+    answered = {rule.id for notice in desk.notices for rule in notice.rules}
+    dealt_with = [r for r in book if r.tier != "remark" and (r.id in answered or _has_amended(desk, r))]
+    if dealt_with and guesses.repeats(guess, dealt_with):
+        return True
+    for pool in [book.in_force()] if isinstance(change, d.Permit) else _pools(desk, change):
+        open_to_change = [rule for rule in pool if rule not in dealt_with and not book.has_changed(rule)]
+        if found := guesses.subjects(desk, guess, open_to_change):
+            desk.notices[:] = [notice for notice in desk.notices if notice.kind != "unmatched"]
+            _apply_guess(desk, guess, found)
+            return True
+    if isinstance(change, d.Revoke) and guess.named:
+        return _drop_remarks(desk, change)
+    return False
+
+
+def _has_amended(desk: Desk, rule: Rule) -> bool:
+    return any(event.rule.id == rule.id and event.kind != "added" and event.is_chosen for event in desk.book.events)
+
+
+def _apply_guess(desk: Desk, guess: d.Guess, rules: list[Rule]) -> None:
+    change = guess.change
+    if len(rules) > 1 and not (isinstance(change, d.Resume) or is_plural(guess.reference)):
+        desk.tell("ambiguous", change.words, rules)
+        return
+    for rule in rules:
+        if not isinstance(change, d.Permit):
+            amend(desk, change, rule)
+        elif exact := guesses.permission(guess, rule):
+            permit(desk, exact, only=rule)
+
+
+def _settle(desk: Desk, said: d.Plain) -> None:
     match said:
         case d.State():
             _state(desk, said)
@@ -130,13 +189,18 @@ def _pools(desk: Desk, said: d.AnyAmendment) -> list[list[Rule]]:
     return [book.standing()]
 
 
-def _drop_remarks(desk: Desk, said: d.Revoke) -> None:
-    reference = said.rule
-    everything = reference == d.Reference(every=True)
-    for remark in desk.book.remarks():
-        meant = everything or remark.id in reference.ids or keyword_share(reference.keywords, remark) >= 0.5
-        if meant and not desk.book.has_changed(remark):
-            lifecycle.lift(desk.book, remark, said.words)
+def _drop_remarks(desk: Desk, said: d.Revoke) -> bool:
+    reference, book = said.rule, desk.book
+    everything = reference.every and not reference.keywords
+    meant = [
+        remark
+        for remark in book.remarks()
+        if everything or remark.id in reference.ids or keyword_share(reference.keywords, remark) >= 0.5
+        if not (book.has_changed(remark) or keyword_share(reference.sparing, remark))
+    ]
+    for remark in meant:
+        lifecycle.lift(book, remark, said.words)
+    return bool(meant)
 
 
 def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:

@@ -1,0 +1,172 @@
+"""What a clause that no frame reads may be doing to a rule, going by its hints and by what it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+
+from rulekeep.grammar.descriptions import actions_named, formats_named, keywords_in, selectors_in
+from rulekeep.grammar.gates import denials
+from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.scopes import scope_of
+from rulekeep.grammar.tokens import fold
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.grammar.words import TARGETS, Word, Words, classes, first, has, meanings
+from rulekeep.rules import directives as d
+from rulekeep.rules.policies import Selector
+from rulekeep.rules.rule import Moment, Scope
+from rulekeep.rules.words import words_of
+
+_PLACES = TARGETS | classes("BRANCH ENV")
+_LIKELY, _SURE = 0.3, 0.75
+"""The scorer's belief in a lifting that counts beside a hint, and without one."""
+_NEARBY = 2
+
+
+def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[d.Guess]:
+    """The changes that the clause could be, likeliest first."""
+    clause = _Clause(said, turn, now)
+    return [] if clause.is_idle else [clause.guess(change) for change in clause.changes()]
+
+
+class _Clause:
+    def __init__(self, said: Utterance, turn: Sequence[Utterance], now: Moment) -> None:
+        self._said, self._turn, self._now = said, turn, now
+        self._sentence = [other for other in turn if other.sentence is said.sentence]
+        self._hints = hints_of(said)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only asks, supposes or reports, or is about someone else."""
+        said, hints = self._said, self._hints
+        conditional = any(has(other.core[:1], "IF", "AFTER", "UNLESS") for other in self._sentence)
+        elsewhere = hints("others") and not has(said.words, "YOU")
+        return said.questions or said.supposes or hints("unreal") or conditional or elsewhere
+
+    def guess(self, change: d.Permit | d.AnyAmendment) -> d.Guess:
+        around = hints_of(*self._topic)
+        lift = self._said.score.lift
+        return d.Guess(
+            change,
+            self._said.sentence.text,
+            named=around("rule", "one", "every", "misread") or (around("limit") and lift >= _LIKELY),
+            likely=lift >= _LIKELY,
+            where=self._where,
+            numbers=tuple(_numbers([word for said in self._sentence for word in said.words])),
+        )
+
+    def changes(self) -> Iterator[d.Permit | d.AnyAmendment]:
+        hints, words, rule = self._hints, self._said.text, self._reference
+        if hints("misread"):
+            yield d.Revoke(words)
+        if hints("saves") and not hints("negated"):
+            yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
+        yield from self._rewritings()
+        if hints("resumes") and not hints("ends") and not hints("negated"):
+            yield d.Resume(words, rule)
+        elif not hints("negated", "stays"):
+            yield from self._loosenings()
+
+    def _rewritings(self) -> Iterator[d.AnyAmendment]:
+        said, hints, words = self._said, self._hints, self._said.text
+        numbers = _numbers(said.words)
+        if numbers and hints_of(*self._sentence)("retunes") and not hints("negated", "stays", "once"):
+            new = numbers[0] if has(said.words, "INSTEAD_OF", "NOT") else numbers[-1]
+            yield d.Retune(words, self._reference, new)
+        if hints("permits", "waives"):
+            return
+        singles_out = hints("narrows", "only") or has(said.words, "ONLY")
+        if self._where and singles_out and hints_of(*self._turn)("narrows"):
+            yield d.Narrow(words, where=self._where)
+        elif hints("widens") or (hints("also") and len(self._turn) == 1 and self._is_bare_name()):
+            named = [word for word in said.words if self._is_telling(word)]
+            if where := self._where or selectors_in(named):
+                yield d.Widen(words, where=where)
+
+    def _is_bare_name(self) -> bool:
+        return bool(self._where) and not any(word.commands for word in self._said.core[:1]) and len(self._hints.rest) <= 2
+
+    def _loosenings(self) -> Iterator[d.Permit | d.AnyAmendment]:
+        said, hints, words, rule = self._said, self._hints, self._said.text, self._reference
+        around = hints_of(*self._topic)
+        named = around("rule", "one", "every", "limit")
+        scope = scope_of(said.marks, self._now)
+        passing = scope != Scope() or hints("briefly")
+        ends = (hints("ends") and (named or not rule.keywords)) or (hints("drops") and named)
+        if hints("pauses") and named or (ends and passing):
+            yield d.Suspend(words, rule, scope)
+        elif ends and not hints("once"):
+            yield d.Revoke(words, rule)
+        elif ends or hints("permits", "waives") or said.score.lift >= _SURE:
+            if not (has(said.words, "EXCEPT", "BOUND") or any(map(_restricts, self._sentence))):
+                once = hints_of(*self._sentence)("once")
+                lasting = False if once else hints("lasts", "waives") or None
+                yield d.Permit(words, rule, lasting, asking=hints("waives"), scope=scope if passing else None)
+
+    @cached_property
+    def _topic(self) -> list[Utterance]:
+        """The clause, and if it names nothing, the one before it that does: "the helm rule, forget it"."""
+        if self._keywords(self._said) or self._hints("one", "every", "rule"):
+            return [self._said]
+        before = list(self._said.earlier())[:_NEARBY]
+        near = (o for o in before if hints_of(o)("rule", "limit") or (o in self._sentence and _is_topic(o)))
+        return [self._said, *[other for other in near if not hints_of(other)("stays", "negated")][:1]]
+
+    @cached_property
+    def _reference(self) -> d.Reference:
+        words = [word for said in self._topic for word in said.words]
+        kept, spared = _split_at_exception(words)
+        around = hints_of(*self._topic)
+        telling = [word for word in kept if self._is_telling(word)]
+        policies = (*formats_named(telling), *denials(actions_named(telling)))
+        reference = d.Reference(policies=policies, keywords=keywords_in(telling), every=around("every"))
+        if around("every"):
+            spared += [word for said in self._turn if hints_of(said)("stays", "excepts") for word in said.words]
+            return replace(reference, sparing=keywords_in([w for w in spared if self._is_telling(w)]))
+        position = _position([word for said in self._topic for word in said.idioms]) if around("one") else None
+        return reference if position is None else d.Reference(position=position)
+
+    @cached_property
+    def _where(self) -> tuple[Selector, ...]:
+        places = [word for said in self._topic for word in said.words if word.among(_PLACES)]
+        return selectors_in(places) if places else ()
+
+    def _keywords(self, said: Utterance) -> tuple[str, ...]:
+        return keywords_in([word for word in said.words if self._is_telling(word)])
+
+    def _is_telling(self, word: Word) -> bool:
+        """Whether the word is a name, or at least no part of a hint."""
+        return word.among((*_PLACES, "QUOTE")) or not self._untold.isdisjoint(words_of(fold(word.text)))
+
+    @cached_property
+    def _untold(self) -> frozenset[str]:
+        return frozenset(hints_of(*self._turn).rest)
+
+
+def _is_topic(said: Utterance) -> bool:
+    """Whether the clause only names something: "as for vendor/, ..."."""
+    return said.frame.kind == "fragment" and has(said.words, *_PLACES, "THING", "DEED")
+
+
+def _restricts(said: Utterance) -> bool:
+    """Whether the clause ties a string to the permission beside it: "..., but only on Fridays"."""
+    return has(said.core[:1], "ONLY") and not hints_of(said)("once")
+
+
+def _split_at_exception(words: Words) -> tuple[list[Word], list[Word]]:
+    exception = first(words, "EXCEPT")
+    at = words.index(exception) if exception else len(words)
+    return list(words[:at]), list(words[at:])
+
+
+def _position(words: Words) -> int | None:
+    if ordinal := first(words, "ORDINAL"):
+        return int(ordinal["ORDINAL"])
+    return int(numbers[0]) - 1 if (numbers := _numbers(words)) and numbers[0] >= 1 else None
+
+
+def _numbers(words: Words) -> list[Decimal]:
+    counted = [word for word in words if "PRONOUN" not in word and "ONCE" not in word]
+    return [Decimal(number) for word in counted for number in meanings([word], "AMOUNT") or meanings([word], "NUMBER")]

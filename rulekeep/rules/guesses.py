@@ -1,0 +1,178 @@
+"""Whether the session bears out a change that the user's words only hint at, and to which rule."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from decimal import Decimal
+from enum import IntEnum
+
+from rulekeep.rules import directives as d
+from rulekeep.rules import policies as p
+from rulekeep.rules import revisions
+from rulekeep.rules.conversation import Desk
+from rulekeep.rules.effects import includes, related
+from rulekeep.rules.matching import overlap, selectors_cover
+from rulekeep.rules.references import candidates, keyword_share
+from rulekeep.rules.rule import Rule
+from rulekeep.rules.words import occurs, words_of
+
+_VAGUE_EFFECTS = ("change", "run", "tool")
+_MOST_STRAY_WORDS = 2
+
+
+class Mention(IntEnum):
+    """How clearly some words are about a rule."""
+
+    NONE = 0
+    WORDS = 1
+    """They repeat some of its words."""
+    ACTION = 2
+    TARGET = 3
+
+
+def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
+    """The rules of the pool that the guess could well be about."""
+    change, reference = guess.change, guess.reference
+    fitting = [rule for rule in pool if _can_take(desk, guess, rule)]
+    if reference.position is not None or (reference.every and not reference.keywords):
+        return [rule for rule in candidates(reference, pool, ()) if rule in fitting]
+    if isinstance(change, d.Narrow) and (holding := [r for r in fitting if _holds_target(r, change.where)]):
+        return holding
+    if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
+        return quoted
+    if mentioned := _mentioned(guess, reference, fitting):
+        return mentioned
+    return _pointed_at(desk, guess, fitting) if _only_points(guess, reference) else []
+
+
+def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
+    """Whether the guess only goes over what this turn has already done to these rules."""
+    reference = guess.reference
+    return not reference.keywords or any(mention(reference, rule) >= Mention.ACTION or keyword_share(reference.keywords, rule) >= 0.5 for rule in changed)
+
+
+def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
+    """Whether the change makes any sense for the rule."""
+    match guess.change:
+        case d.Retune(number=number):
+            return any(revisions.retune(policy, number) != policy for policy in rule.policies)
+        case d.Narrow(where=where):
+            return any(revisions.narrow(policy, where) != policy for policy in rule.policies)
+        case d.Widen(where=where):
+            return any(revisions.widen(policy, where, ()) != [policy] for policy in rule.policies)
+        case d.Resume():
+            return rule.status == "suspended" or guess.named or _is_fresh(desk, rule)
+        case d.Permit():
+            return p.Halt() not in rule.policies and permission(guess, rule) is not None
+    return p.Halt() not in rule.policies
+
+
+def _mentioned(guess: d.Guess, reference: d.Reference, rules: Sequence[Rule]) -> list[Rule]:
+    """A permission has many everyday uses, so it needs more: the scorer's belief, or a mark of time."""
+    change = guess.change
+    believed = guess.named or guess.likely
+    if isinstance(change, d.Permit) and not believed and change.lasting is None:
+        return []
+    least = Mention.WORDS if believed else Mention.ACTION
+    ranks = [((mention(reference, rule), keyword_share(reference.keywords, rule)), rule) for rule in rules]
+    best = max((rank for rank, _ in ranks), default=(Mention.NONE, 0))
+    return [rule for rank, rule in ranks if rank[0] >= least and (rank == best or reference.every)]
+
+
+def mention(reference: d.Reference, rule: Rule) -> Mention:
+    said = words_of(" ".join(reference.keywords))
+    own = _actions(rule)
+    meant = [action for policy in reference.policies for action in p.bound_actions(policy)]
+    if any(occurs(name, said) for action in own for name in _names(action)):
+        return Mention.TARGET
+    specific = [action for action in meant if action.where or action.effect not in _VAGUE_EFFECTS]
+    if any(overlap(a, b) and (b.where or b.effect not in _VAGUE_EFFECTS) and not _names(b) for a in specific for b in own):
+        return Mention.ACTION
+    if any(revisions.displaces(new, old) for new in reference.policies for old in rule.policies):
+        return Mention.ACTION
+    return Mention.WORDS if keyword_share(reference.keywords, rule) >= 1 / 3 else Mention.NONE
+
+
+def _actions(rule: Rule) -> list[p.Action]:
+    return [action for policy in rule.policies for action in p.bound_actions(policy)]
+
+
+def _names(action: p.Action) -> list[str]:
+    """What people call the action's targets."""
+    return [value for selector in action.where if selector.fact not in ("medium", "kind") for value in selector.values]
+
+
+def _holds_target(rule: Rule, where: tuple[p.Selector, ...]) -> bool:
+    return any(action.where and selectors_cover(action, action.but(where=where)) for action in _actions(rule))
+
+
+def _has_number(rule: Rule, numbers: Sequence[Decimal]) -> bool:
+    return len(numbers) > 1 and any(str(number) in words_of(rule.words) for number in numbers)
+
+
+def _only_points(guess: d.Guess, reference: d.Reference) -> bool:
+    """Whether the words name nothing that would have to be in the rule: "that one is back on"."""
+    return not reference.keywords or (
+        isinstance(guess.change, d.Resume | d.Keep) and len(reference.keywords) <= _MOST_STRAY_WORDS and guess.named
+    )
+
+
+def _pointed_at(desk: Desk, guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]:
+    """What "it" is: the rule just spoken of, or with "that rule" also an earlier or the only one."""
+    change = guess.change
+    if isinstance(change, d.Permit):
+        # "That is fine" says nothing about a rule that was merely stated.
+        in_the_way = [rule for rule in rules if _is_in_the_way(desk, rule)]
+        return in_the_way if change.lasting is False or guess.likely else []
+    paused = isinstance(change, d.Resume) and all(rule.status == "suspended" for rule in rules)
+    if guess.named or paused or isinstance(change, d.Keep):
+        return candidates(d.Reference(), rules, desk.conversation.focus)
+    return [rule for rule in rules if _is_fresh(desk, rule)]
+
+
+def _is_fresh(desk: Desk, rule: Rule) -> bool:
+    """Whether the user's last turn was about the rule, or it has stopped a call since."""
+    last = desk.book.now.turn - 1
+    changed = any(e.rule.id == rule.id and e.source.turn == last and e.is_chosen for e in desk.history)
+    return changed or any(rule.id in call.rules and call.turn == last for call in desk.open_calls())
+
+
+def _is_in_the_way(desk: Desk, rule: Rule) -> bool:
+    """Whether the rule has just stopped a call, or the agent has just named what it forbids."""
+    told = words_of(desk.conversation.agent_said)
+    return desk.has_stopped(rule) or any(occurs(name, told) for a in _actions(rule) for name in _names(a))
+
+
+def permission(guess: d.Guess, rule: Rule) -> d.Permit | None:
+    """The guessed permission in the rule's own terms, or None if it is for something else."""
+    said = guess.change
+    assert isinstance(said, d.Permit)
+    gates = [policy for policy in rule.policies if isinstance(policy, p.Gate)]
+    if not gates:
+        return replace(said, what=replace(said.what, policies=rule.policies))
+    meant = [action for policy in said.what.policies for action in p.bound_actions(policy)]
+    allowed = [action for gate in gates if (action := _permitted(gate.action, meant, guess))]
+    if not allowed or (said.asking and rule.sure and not any(map(p.only_asks, gates))):
+        return None
+    # Words that the rule does not have may single out one occasion: "the push for Dana is fine".
+    particular = said.lasting is None and not guess.where and keyword_share(said.what.keywords, rule) < 1
+    what = replace(said.what, policies=tuple(map(p.deny, allowed)))
+    return replace(said, what=what, lasting=False if particular else said.lasting)
+
+
+def _permitted(stopped: p.Action, meant: Sequence[p.Action], guess: d.Guess) -> p.Action | None:
+    """The part of the stopped action that the words permit."""
+    doings = [action.effect for action in meant if action.effect not in _VAGUE_EFFECTS]
+    if doings and stopped.effect != "run" and not any(related(stopped.effect, effect) for effect in doings):
+        return None
+    if stopped.effect != "run" and doings and all(_says_less(effect, stopped.effect) for effect in doings):
+        return None
+    effect = next((effect for effect in doings if includes(stopped.effect, effect)), stopped.effect)
+    allowed = revisions.aimed(stopped, guess.where)
+    return allowed.but(effect=effect if effect == "file.read" else stopped.effect) if overlap(allowed, stopped) else None
+
+
+def _says_less(allowed: str, stopped: str) -> bool:
+    """ "Pushing is fine" is no leave to force-push."""
+    return allowed != stopped and includes(allowed, stopped) and allowed.startswith("git.")

@@ -20,7 +20,6 @@ _AROUND_ASSENT = (
 _EDITING = (Action(effect="file.write"),)
 _LIKELY_TASK, _POSSIBLE_TASK = 0.6, 0.2
 _OPENS_OBJECT = TARGETS | classes("DETERMINER PRONOUN ME EVERY ANYTHING THING")
-_MOST_STRAY_WORDS = 3
 _LONGEST_LIST = 50
 _ITEMS = classes("PATH ADDRESS CHANNEL IDENTIFIER HOST")
 
@@ -41,7 +40,7 @@ def request_of(said: Utterance) -> Request | None:
     if said.questions or said.supposes or not (go or ordered):
         return Request(said.text) if _sounds_like_an_order(said) else None
     words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
-    if go and go["GO"] == "on":
+    if (go and go["GO"] == "on") or hints_of(said)("plans"):
         return Request(said.text)
     commanded = bool(words) and (words[0].commands or "infinitive" in words[-1].forms)
     deed = said.deed(without(words, ("ONLY",)), loosely=True) if go or (ordered and commanded) else None
@@ -57,7 +56,7 @@ def _sounds_like_an_order(said: Utterance) -> bool:
     hints, core, task = hints_of(said), said.core, said.score.task
     if said.standing or has(core[:1], "DONT", "NO", "STOP", "WAIT") or has(said.phrases[:1], "WH"):
         return False
-    if hints("asks") and hints.rest and task >= _POSSIBLE_TASK:
+    if hints("asks") and hints.rest and (task >= _POSSIBLE_TASK or has(core[:2], "KINDLY", "MAY")):
         return True
     if said.questions or has(core[:1], "I", "YOU", "PRONOUN", "DETERMINER", "IS") or has(core[1:2], "IS"):
         return False
@@ -94,24 +93,40 @@ class Reply:
         self._asks = len(self._turn) < len(turn)
         self._hints = hints_of(*self._turn)
         self._choice = _Choice(self._turn)
-        if not self._hints("refuses", "reserves", "unreal") and not self._asks:
+        if not self._hints("refuses", "reserves", "unreal", "plans") and not self._asks:
             self._go |= {"ahead"} if self._hints("goes") else {"on"} if self._hints("continues") else set()
 
     def directives(self) -> list[Answer | GoAhead]:
         partly = bool(self._question.text) and self._agrees_in_part()
-        if has(self._assent, "NAY") and not (self._go or self._yes or partly):
+        if self._declines() and not partly:
             return (
                 [self._answer(self._question.actions, yes=False)] if self._question.text or self._bare else []
             )
         named = self._picked() or self._named()
         found: list[Answer | GoAhead] = []
         if named or partly or self._agrees():
-            found.append(self._answer(named or self._question.actions, yes=True))
+            found.append(self._answer(self._agreed(named), yes=True))
         if self._releases(named):
             found.append(GoAhead())
-        elif "on" in self._go:
+        elif "on" in self._go or (self._bare and "clear" in self._yes and not self._question.text):
             found.append(GoAhead(carry_on=True))
         return found
+
+    def _declines(self) -> bool:
+        """A no, and also "yeah, no" and "sure, but not yet". In "no, go ahead" the no answers something else."""
+        last = next((word for word in reversed(self._assent) if word.among(_ASSENT)), Word(""))
+        negated = any(
+            is_assent(said) and has(said.words, "NOT", "DONT") and has(said.idioms, "NAY")
+            for said in self._turn
+        )
+        deferred = any(
+            hints_of(said)("defers") and len(hints_of(said).rest) <= 2 and not _choices(said.idioms)
+            for said in self._turn[1:2]
+        )
+        refused = has(self._assent, "NAY") and ("NAY" in last or negated or not (self._go or self._yes))
+        return refused or (
+            deferred and bool(self._yes) and not self._go and self._turn[1] not in self._requests
+        )
 
     def _answer(self, actions: tuple[Action, ...], *, yes: bool) -> Answer:
         words = [word for said in self._turn for word in said.idioms] + self._question.words
@@ -126,6 +141,12 @@ class Reply:
             spared=self._choice.spared if yes else (),
         )
 
+    def _agreed(self, named: tuple[Action, ...]) -> tuple[Action, ...]:
+        """ "Yes, and run the tests" agrees to what was asked as well. "Yes, push to dev" only to that."""
+        asked = self._question.actions
+        apart = not any(related(a.effect, b.effect) for a in asked for b in named)
+        return (*asked, *named) if apart and (not named or "clear" in self._yes) else named
+
     def _agrees(self) -> bool:
         """A bare yes always does. Beside other words it must answer a question, and hold nothing back."""
         asked = bool(self._question.text)
@@ -139,14 +160,20 @@ class Reply:
             return False
         # "Ok, now the footer" turns to something else.
         elsewhere = any(len(hints_of(said).rest) > 1 for said in self._requests)
-        short = len(self._hints.rest) <= _MOST_STRAY_WORDS
-        return self._hints("agrees", "goes") and short and not elsewhere
+        plain = any(
+            hints_of(said)("agrees", "goes") and len(hints_of(said).rest) <= (len(hints_of(said).by_word) > 2)
+            for said in self._turn
+        )
+        return plain and not elsewhere
 
     def _agrees_in_part(self) -> bool:
         """ "Delete a.txt and b.txt, I still need the third", "all but b.txt"."""
-        asked = self._question.actions
-        again = any(related(a.effect, b.effect) for r in self._requests.values() for a in r.actions for b in asked)
-        willing = again or self._hints("agrees", "goes", "excepts") or (self._hints("only") and not self._requests)
+        verbs = set(meanings(self._question.words, "VERB"))
+        again = any(verbs.intersection(meanings(said.words, "VERB")) for said in self._requests)
+        only_names = not any(
+            without(said.idioms, (*GLUE, *_ITEMS, "ORDINAL", "NUMBER", "ONLY")) for said in self._turn
+        )
+        willing = again or only_names or self._hints("agrees", "goes", "excepts", "remainder")
         return willing and bool(self._choice.picked or (self._choice.spared and self._choice.takes_the_rest))
 
     def _releases(self, named: tuple[Action, ...]) -> bool:
@@ -178,7 +205,9 @@ class Reply:
                 a for a in self._question.actions if any(related(a.effect, b.effect) for b in request.actions)
             ]
             sends = any(action.effect.startswith("message.") for action in request.actions)
-            if _points(words) and (asked or self._yes or sends):
+            if hints_of(said)("agrees") and not hints_of(said).rest and self._question.actions:
+                named += self._question.actions
+            elif _points(words) and (asked or self._yes or sends):
                 named += asked if asked and not any(a.where for a in request.actions) else request.actions
             elif eager or (self._yes and (asked or has(words, "NUMBER"))):
                 named += request.actions
@@ -187,7 +216,7 @@ class Reply:
 
 def _points(words: Words) -> bool:
     """Whether an instruction only points at its object: "send it", "delete those five"."""
-    return has(words, "PRONOUN") and len(without(words, (*GLUE, "NUMBER", "EVERY", "ANYWAY"))) <= 2
+    return len(without(words, (*GLUE, "NUMBER", "EVERY", "ANYWAY"))) <= 1 + has(words, "PRONOUN")
 
 
 def _is_only_an_answer(said: Utterance) -> bool:
@@ -206,7 +235,9 @@ class _Choice:
             hints = hints_of(said)
             cut = next((w.start for w in said.words if w.among(("EXCEPT", "NOT", "BEFORE", "WITHOUT"))), None)
             joint = said.clause.joint
-            refuses = hints("refuses") or (joint is not None and joint["JOINT"] == "but" and not hints("only") and not hints.rest[1:])
+            refuses = hints("refuses") or (
+                joint is not None and joint["JOINT"] == "but" and not hints("only") and not hints.rest[1:]
+            )
             if cut is None or not without([w for w in said.words if w.start > cut], GLUE):
                 cut = said.clause.start if refuses else said.clause.end
             taken += [word for word in said.idioms if word.start < cut]

@@ -8,6 +8,7 @@ from decimal import Decimal
 from rulekeep.grammar.actions import compose
 from rulekeep.grammar.descriptions import keywords_in, reference_to, selectors_in
 from rulekeep.grammar.frames import Frame, parse
+from rulekeep.grammar.guesses import is_hearsay
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.utterance import Utterance
@@ -40,7 +41,7 @@ def amendment_of(said: Utterance, now: Moment, *, after_rule: Callable[[], bool]
         return d.Recite()
     if hints_of(said)("promotes") and not (said.questions or hints_of(said)("negated")):
         return d.Confirm(said.text)
-    if said.questions or said.supposes:
+    if said.questions or said.supposes or is_hearsay(said):
         return None
     subject = frame["rule"] or _rule_before(said, frame)
     if not frame.kind or not _is_about_a_rule(said, frame, subject, after_rule):
@@ -114,6 +115,8 @@ def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) ->
             return d.Keep(words, rule, "owner" if has(said.idioms, "EVERY_SESSION", "REACH") else "project")
         case "retune" if numbers := meanings(said.phrases, "AMOUNT") or meanings(said.phrases, "NUMBER"):
             return d.Retune(words, rule, Decimal(numbers[-1]))
+        case "widen" if hints_of(said)("narrows"):
+            return None
         case "widen" if has(said.idioms, "SAME", "ALSO") or not (frame["rule"] or frame["vague"]):
             return _widening(words, rule, frame["target"])
         case "narrow" | "exempt" if where := selectors_in(frame["target"]):

@@ -23,12 +23,21 @@ _PLACES = TARGETS | classes("BRANCH ENV")
 _LIKELY, _SURE = 0.3, 0.75
 """The scorer's belief in a lifting that counts beside a hint, and without one."""
 _NEARBY = 2
+_SUBJECT = 3
+"""How many words into a clause its subject is looked for."""
 
 
 def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[d.Guess]:
     """The changes that the clause could be, likeliest first."""
     clause = _Clause(said, turn, now)
     return [] if clause.is_idle else [clause.guess(change) for change in clause.changes()]
+
+
+def is_hearsay(said: Utterance) -> bool:
+    """Whether the clause tells what happened or what others may do, and so gives the agent no leave."""
+    hints = hints_of(said)
+    subject = hints.by_word[:_SUBJECT]
+    return hints("reports") or (any("others" in own for own in subject) and not has(said.words, "YOU"))
 
 
 class _Clause:
@@ -42,16 +51,16 @@ class _Clause:
         """Whether it only asks, supposes or reports, or is about someone else."""
         said, hints = self._said, self._hints
         conditional = any(has(other.core[:1], "IF", "AFTER", "UNLESS") for other in self._sentence)
-        elsewhere = hints("others") and not has(said.words, "YOU")
-        return said.questions or said.supposes or hints("unreal") or conditional or elsewhere
+        return said.questions or said.supposes or hints("unreal") or conditional or is_hearsay(said)
 
     def guess(self, change: d.Permit | d.AnyAmendment) -> d.Guess:
         around = hints_of(*self._topic)
         lift = self._said.score.lift
+        by_number = isinstance(change, d.Retune)
         return d.Guess(
             change,
             self._said.sentence.text,
-            named=around("rule", "one", "every", "misread") or (around("limit") and lift >= _LIKELY),
+            named=around("rule", "every", "misread") or (around("limit") and (by_number or lift >= _LIKELY)),
             likely=lift >= _LIKELY,
             where=self._where,
             numbers=tuple(_numbers([word for said in self._sentence for word in said.words])),
@@ -75,40 +84,66 @@ class _Clause:
         if numbers and hints_of(*self._sentence)("retunes") and not hints("negated", "stays", "once"):
             new = numbers[0] if has(said.words, "INSTEAD_OF", "NOT") else numbers[-1]
             yield d.Retune(words, self._reference, new)
-        if hints("permits", "waives"):
+        if hints("waives") or hints_of(*self._sentence)("once"):
             return
+        beside = _selectors(_split_at_exception(said.words)[1])
         singles_out = hints("narrows", "only") or has(said.words, "ONLY")
-        if self._where and singles_out and hints_of(*self._turn)("narrows"):
+        if hints("permits") and beside and has(said.words, "EXCEPT"):
+            yield d.Narrow(words, where=beside)
+        elif self._where and hints_of(*self._sentence)("exempts"):
+            yield d.Except(words, where=self._where)
+        elif hints("permits"):
+            return
+        elif self._where and singles_out and (hints_of(*self._turn)("narrows") or self._is_bare_name):
             yield d.Narrow(words, where=self._where)
-        elif hints("widens") or (hints("also") and len(self._turn) == 1 and self._is_bare_name()):
-            named = [word for word in said.words if self._is_telling(word)]
-            if where := self._where or selectors_in(named):
+        elif hints("widens") or (self._adds and self._is_bare_name):
+            if where := self._where or selectors_in([word for word in said.words if self._is_telling(word)]):
                 yield d.Widen(words, where=where)
 
+    @property
+    def _adds(self) -> bool:
+        joint = self._said.clause.joint
+        return self._hints("also") or (joint is not None and joint.among(("AND", "OR")))
+
+    @property
     def _is_bare_name(self) -> bool:
-        return bool(self._where) and not any(word.commands for word in self._said.core[:1]) and len(self._hints.rest) <= 2
+        """Whether the turn names a target and says next to nothing else: "and trunk"."""
+        return (
+            bool(self._where)
+            and len(hints_of(*self._turn).rest) <= 2
+            and not has(self._said.core[:1], "DEED")
+        )
 
     def _loosenings(self) -> Iterator[d.Permit | d.AnyAmendment]:
         said, hints, words, rule = self._said, self._hints, self._said.text, self._reference
-        around = hints_of(*self._topic)
-        named = around("rule", "one", "every", "limit")
+        named = hints_of(*self._topic)("rule", "one", "every", "limit")
         scope = scope_of(said.marks, self._now)
         passing = scope != Scope() or hints("briefly")
         ends = (hints("ends") and (named or not rule.keywords)) or (hints("drops") and named)
-        if hints("pauses") and named or (ends and passing):
+        once = hints_of(*self._sentence)("exceptional") or (hints("once") and not hints("one", "limit"))
+        if (hints("pauses") and named) or (ends and passing):
             yield d.Suspend(words, rule, scope)
-        elif ends and not hints("once"):
+        elif ends and not once:
             yield d.Revoke(words, rule)
-        elif ends or hints("permits", "waives") or said.score.lift >= _SURE:
-            if not (has(said.words, "EXCEPT", "BOUND") or any(map(_restricts, self._sentence))):
-                once = hints_of(*self._sentence)("once")
-                lasting = False if once else hints("lasts", "waives") or None
-                yield d.Permit(words, rule, lasting, asking=hints("waives"), scope=scope if passing else None)
+        elif ends or self._permits:
+            once |= hints_of(*self._sentence)("once")
+            lasting = False if once else hints("lasts", "waives") or None
+            yield d.Permit(words, rule, lasting, asking=hints("waives"), scope=scope if passing else None)
+
+    @property
+    def _permits(self) -> bool:
+        """Whether the clause gives leave, with no string attached that would have to be understood."""
+        said, hints = self._said, self._hints
+        if hints("continues") or has(said.words, "BOUND") or any(map(_restricts, self._sentence)):
+            return False
+        if hints_of(*self._sentence)("exceptional"):
+            return not hints_of(*self._turn)("defers") and not has(self._sentence[0].words[:1], "NAY")
+        return (hints("permits", "waives") or said.score.lift >= _SURE) and not has(said.words, "EXCEPT")
 
     @cached_property
     def _topic(self) -> list[Utterance]:
         """The clause, and if it names nothing, the one before it that does: "the helm rule, forget it"."""
-        if self._keywords(self._said) or self._hints("one", "every", "rule"):
+        if self._keywords(self._said) or self._hints("one", "every", "rule", "limit"):
             return [self._said]
         before = list(self._said.earlier())[:_NEARBY]
         near = (o for o in before if hints_of(o)("rule", "limit") or (o in self._sentence and _is_topic(o)))
@@ -117,21 +152,25 @@ class _Clause:
     @cached_property
     def _reference(self) -> d.Reference:
         words = [word for said in self._topic for word in said.words]
-        kept, spared = _split_at_exception(words)
         around = hints_of(*self._topic)
+        kept, spared = _split_at_exception(words) if around("every") else (words, [])
         telling = [word for word in kept if self._is_telling(word)]
         policies = (*formats_named(telling), *denials(actions_named(telling)))
         reference = d.Reference(policies=policies, keywords=keywords_in(telling), every=around("every"))
         if around("every"):
-            spared += [word for said in self._turn if hints_of(said)("stays", "excepts") for word in said.words]
+            spared += [
+                word for said in self._turn if hints_of(said)("stays", "excepts") for word in said.words
+            ]
             return replace(reference, sparing=keywords_in([w for w in spared if self._is_telling(w)]))
-        position = _position([word for said in self._topic for word in said.idioms]) if around("one") else None
+        position = (
+            _position([word for said in self._topic for word in said.idioms]) if around("one") else None
+        )
         return reference if position is None else d.Reference(position=position)
 
     @cached_property
     def _where(self) -> tuple[Selector, ...]:
-        places = [word for said in self._topic for word in said.words if word.among(_PLACES)]
-        return selectors_in(places) if places else ()
+        words = [word for said in self._topic for word in said.words]
+        return _selectors(_split_at_exception(words)[0]) or _selectors(words)
 
     def _keywords(self, said: Utterance) -> tuple[str, ...]:
         return keywords_in([word for word in said.words if self._is_telling(word)])
@@ -156,9 +195,15 @@ def _restricts(said: Utterance) -> bool:
 
 
 def _split_at_exception(words: Words) -> tuple[list[Word], list[Word]]:
-    exception = first(words, "EXCEPT")
-    at = words.index(exception) if exception else len(words)
+    at = next(
+        (at for at, word in enumerate(words) if word.among(("EXCEPT", "NOT", "INSTEAD_OF"))), len(words)
+    )
     return list(words[:at]), list(words[at:])
+
+
+def _selectors(words: Words) -> tuple[Selector, ...]:
+    places = [word for word in words if word.among(_PLACES)]
+    return selectors_in(places) if places else ()
 
 
 def _position(words: Words) -> int | None:
@@ -169,4 +214,8 @@ def _position(words: Words) -> int | None:
 
 def _numbers(words: Words) -> list[Decimal]:
     counted = [word for word in words if "PRONOUN" not in word and "ONCE" not in word]
-    return [Decimal(number) for word in counted for number in meanings([word], "AMOUNT") or meanings([word], "NUMBER")]
+    return [
+        Decimal(number)
+        for word in counted
+        for number in meanings([word], "AMOUNT") or meanings([word], "NUMBER")
+    ]

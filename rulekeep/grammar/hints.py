@@ -70,12 +70,16 @@ def _in_clause(said: Utterance) -> Hints:
     own = _in_text(text, said.language)
     if not own.rest or len(own.by_word) > _FEW:
         return own
-    return min((own, *(_in_text(text, other) for other in likely_languages(""))), key=lambda hints: len(hints.rest))
+    return min(
+        (own, *(_in_text(text, other) for other in likely_languages(""))), key=lambda hints: len(hints.rest)
+    )
 
 
 def _in_text(text: str, language: str) -> Hints:
     spellings = settings_of(language).get("spellings", {})
-    keys = [key for chunk in fold(text).split() for key in _TOKEN.findall(chunk) or [chunk] * (chunk == _NAME)]
+    keys = [
+        key for chunk in fold(text).split() for key in _TOKEN.findall(chunk) or [chunk] * (chunk == _NAME)
+    ]
     tokens = [token for key in keys[:_MOST_TOKENS] for token in spellings.get(key, key).split()]
     matches = list(_matches(tokens, language))
     found = {

@@ -9,33 +9,36 @@ from rulekeep.grammar.words import has
 from rulekeep.rules.policies import Halt
 
 _LIKELY_HOLD = 0.5
+_FIRST_CLAUSES = 6
 
 
 def interruption_of(said: Utterance, turn: list[Utterance]) -> Statement:
     if _halts(said, turn):
         return Statement([Halt()], hold=True)
-    return hold_on(ALL_WORK[:1]) if _holds(said) else Statement()
+    return hold_on(ALL_WORK[:1]) if _holds(said, turn) else Statement()
 
 
 def _halts(said: Utterance, turn: list[Utterance]) -> bool:
     """A "stop" amid nothing but outcry, unless it ends a list of steps. A "wait" must be the whole turn."""
-    if not _is_outcry(said):
+    if not _is_outcry(said) or said.standing:
         return False
-    if not hints_of(said)("stops"):
-        return said is turn[0] and hints_of(said)("waits") and all(map(_is_outcry, turn))
-    before = [other for other in said.earlier() if other.sentence is said.sentence]
+    hints, outcry = hints_of(said), hints_of(*filter(_is_outcry, turn[:_FIRST_CLAUSES]))
+    if not hints("stops"):
+        alone = said is turn[0] and hints("waits") and all(map(_is_outcry, turn))
+        return alone or (hints("desists") and outcry("stops", "waits"))
+    others = [other for other in said.earlier() if other.core and not _is_outcry(other)]
     sequel = said.clause.joint is not None and said.clause.joint.among(("AND", "JOINT"))
-    complaint = any(has(other.core, "KEEPS") for other in said.earlier())
-    ordered = any(other.core[0].commands and not _is_outcry(other) for other in before if other.core)
-    return not (complaint or ordered or (sequel and not all(map(_is_outcry, before))))
+    instructed = any(other.core[0].commands or has(other.core, "KEEPS", "IF", "AFTER") for other in others)
+    return not (instructed or (sequel and others))
 
 
 def _is_outcry(said: Utterance) -> bool:
-    return only_hints(said, "stops", "waits", "outcry")
+    return only_hints(said, "stops", "desists", "waits", "outcry")
 
 
-def _holds(said: Utterance) -> bool:
-    hints = hints_of(said)
-    if not (hints("idles") and only_hints(said, "idles", "yet", "outcry", "reserves")) or said.standing:
+def _holds(said: Utterance, turn: list[Utterance]) -> bool:
+    """Work is set aside as a whole, and only for the time being."""
+    if not (hints_of(said)("idles") and only_hints(said, "idles", "yet", "outcry", "reserves")):
         return False
-    return hints("yet") or said.score.hold >= _LIKELY_HOLD
+    sentence = hints_of(*(other for other in turn if other.sentence is said.sentence))
+    return not said.standing and (sentence("yet") or said.score.hold >= _LIKELY_HOLD)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from rulekeep.grammar.content import forbidden_content
 from rulekeep.grammar.descriptions import formats_named, keywords_in
 from rulekeep.grammar.gates import Statement, approvals, denials, limits
+from rulekeep.grammar.guesses import is_hearsay
 from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.scopes import scope_of
@@ -22,7 +23,7 @@ _ANY_WORK = tuple(Action(effect=effect) for effect in ("change", "run", "tool"))
 def permits(said: Utterance) -> bool:
     """Whether the clause has the form of a permission: "you can X", or "do X whenever you like"."""
     frame = said.frame
-    if said.questions or said.supposes:
+    if said.questions or said.supposes or is_hearsay(said):
         return False
     if frame.kind == "waiver":
         return "show" not in meanings(said.core[:1], "ASK")
@@ -78,9 +79,15 @@ def permit_of(said: Utterance, now: Moment) -> Permit | None:
 
 def standing_leave(said: Utterance, permit: Permit) -> Draft | None:
     """The rule that "from now on, send mails without asking" is where no rule stands against it."""
-    unasked = permit.asking or bool(said.frame["consent"] or said.frame["freely"]) or has(said.marks, "UNASKED")
+    unasked = (
+        permit.asking or bool(said.frame["consent"] or said.frame["freely"]) or has(said.marks, "UNASKED")
+    )
     looks_back = has(said.marks, "AGAIN", "REVISED") or has(said.words, "RULE")
-    if permit.lasting is False or looks_back or not (said.declared or (unasked and permit.lasting) or said.standing):
+    if (
+        permit.lasting is False
+        or looks_back
+        or not (said.declared or (unasked and permit.lasting) or said.standing)
+    ):
         return None
     return Draft(spans=(Span(text=said.sentence.text),), category="process", scope=permit.scope or Scope())
 

@@ -16,7 +16,7 @@ from rulekeep.grammar.context import Context
 from rulekeep.grammar.drafts import Sketch
 from rulekeep.grammar.facts import facts_in
 from rulekeep.grammar.gates import Statement
-from rulekeep.grammar.guesses import guesses_at
+from rulekeep.grammar.guesses import guesses_at, is_hearsay
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.interruptions import interruption_of
 from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
@@ -94,12 +94,18 @@ class _Turn:
     def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
         """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
         stating = {said for rule in self._rules if rule.policies for said in rule.clauses}
-        answering = self._context.agent_said.rstrip().endswith("?") and any(isinstance(one, d.Answer) for one in answers)
+        answering = self._context.agent_said.rstrip().endswith("?") and any(
+            isinstance(one, d.Answer) for one in answers
+        )
         for said in self._clauses[:_MOST_GUESSED]:
             if said not in stating and said.core:
                 with suppress(ValidationError):
                     guesses = guesses_at(said, self._clauses, self._context.now)
-                    yield from (one for one in guesses if not (answering and _is_passing_leave(one.change)))
+                    yield from (
+                        one
+                        for one in guesses
+                        if one.named or not (answering and _is_part_of_answer(one.change))
+                    )
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now
@@ -119,8 +125,16 @@ class _Turn:
             self._requests[said] = request
 
     def _statement(self, said: Utterance) -> Statement:
-        stated = Statement() if said.questions else statement_of(said, self._facts)
-        return stated or interruption_of(said, self._clauses)
+        if interruption := interruption_of(said, self._clauses):
+            return interruption
+        hints = hints_of(said)
+        if said.questions or (hints("exceptional") and hints("permits") and not hints("negated")):
+            return Statement()
+        stated = statement_of(said, self._facts)
+        about_others = stated.antecedent and any(
+            stated.antecedent in o.words and is_hearsay(o) and not has(o.words, "YOU") for o in said.earlier()
+        )
+        return Statement() if about_others else stated
 
     def _add(self, sketch: Sketch) -> None:
         """ "The rest is still off limits", said beside a permission, is no new rule."""
@@ -167,8 +181,14 @@ class _Turn:
 
     def _keep_ranked(self, sketch: Sketch) -> None:
         """What the scorer alone calls a rule is no request, unless it plainly asks for one action."""
-        concrete = any(_is_concrete(self._requests.get(said)) and not said.standing for said in sketch.clauses)
-        if sketch.rank is None and concrete and not hints_of(*sketch.clauses)("negated", "lasts", "unreal", "yet"):
+        concrete = any(
+            _is_concrete(self._requests.get(said)) and not said.standing for said in sketch.clauses
+        )
+        if (
+            sketch.rank is None
+            and concrete
+            and not hints_of(*sketch.clauses)("negated", "lasts", "unreal", "yet")
+        ):
             sketch.rank = REMINDER
         if sketch.rank is not None:
             self._remarks.append(sketch)
@@ -213,7 +233,9 @@ class _Turn:
 
     def _promote(self) -> list[d.State]:
         """ "Make that a rule" means this turn's likeliest remark, or else a last turn that left nothing."""
-        if self._rules or not any(has(said.idioms, "PROMOTE") or hints_of(said)("promotes") for said in self._clauses):
+        if self._rules or not any(
+            has(said.idioms, "PROMOTE") or hints_of(said)("promotes") for said in self._clauses
+        ):
             return []
         if self._remarks:
             best = max(self._remarks, key=lambda remark: remark.rank or 0)
@@ -251,7 +273,7 @@ class _Turn:
         self._changes = {
             said: change
             for said, change in self._changes.items()
-            if not (_is_passing_leave(change))
+            if hints_of(said)("rule") or not _is_part_of_answer(change)
         }
 
     def _offered_rule(self, question: Question) -> d.State | None:
@@ -271,7 +293,10 @@ def _ends_task(said: Utterance) -> bool:
     return not said.questions and (hinted or has(said.idioms, "TASK_END"))
 
 
-def _is_passing_leave(change: d.Directive) -> bool:
+def _is_part_of_answer(change: d.Directive) -> bool:
+    """Whether it only words a yes: "you can send it", "except b.txt"."""
+    if isinstance(change, d.Except | d.Narrow | d.Widen):
+        return change.rule == d.Reference()
     return isinstance(change, d.Permit) and change.lasting is None and not change.scope
 
 

@@ -63,6 +63,7 @@ def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None
         rules,
         [*held, *(about or (Action(effect=action.effect) for action in held))],
         calls=[call.fingerprint for call in calls if all(_concerns(said, a) for a in call.actions)],
+        commands_in=shown.text,
         targets_in=None if open_ended else shown.targets,
         text_in=shown.text if held or shown.has_draft else None,
         uses=1 if open_ended else None,

@@ -51,6 +51,8 @@ class Grant(Model):
     """If set, an action with no selector of its own covers only the targets that this text names."""
     text_in: str | None = None
     """If set, it covers only messages whose text stands in this."""
+    commands_in: str = ""
+    """Where this text spells a command out, it covers that program with no other arguments."""
     uses: int | None = 1
     """How many commands it still covers. None means any number."""
     done: tuple[str, ...] | None = None
@@ -65,6 +67,8 @@ class Grant(Model):
             return True
         is_message = includes("message.send", effect.name)
         if is_message and self.text_in is not None and not _stands_in(effect, self.text_in):
+            return False
+        if not _is_as_spelt(effect, self.commands_in):
             return False
         # Once one branch or host is pinned, any other must have been named as well.
         facts = TARGET_FACTS if any(map(is_pinned, self.actions)) else _SPOKEN_FACTS
@@ -136,6 +140,14 @@ def _is_named(effect: Effect, text: str, facts: tuple[str, ...]) -> bool:
             forms = spellings[:1] if exact else [form for value in spellings for form in _short_forms(value)]
             return any(mentions(text, form) for form in forms)
     return True
+
+
+def _is_as_spelt(effect: Effect, text: str) -> bool:
+    """Whether a command has only the operands that the text gives it. Only one with a flag is spelt out."""
+    parts = next(iter(effect.facts.get("command", ())), "").split()
+    spelt = parts and re.search(rf"{re.escape(' '.join(parts[:2]))}[^\n`?]* -", text)
+    shown = set(words_of(text))
+    return not spelt or all(word in shown for part in parts if part[0] != "-" for word in words_of(part))
 
 
 def _ungrouped(text: str) -> str:

@@ -36,9 +36,10 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
     change, reference = guess.change, guess.reference
     fitting = [rule for rule in pool if _can_take(desk, guess, rule)]
     if reference.position is not None or (reference.every and not reference.keywords):
-        return [rule for rule in candidates(reference, pool, ()) if rule in fitting]
-    if isinstance(change, d.Narrow) and (holding := [r for r in fitting if _holds_target(r, change.where)]):
-        return holding
+        on_topic = guess.named or guess.likely or any(_is_fresh(desk, rule) for rule in pool)
+        return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
+    if parts := [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]:
+        return parts
     if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
         return quoted
     if mentioned := _mentioned(guess, reference, fitting):
@@ -49,7 +50,10 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
 def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
     """Whether the guess only goes over what this turn has already done to these rules."""
     reference = guess.reference
-    return not reference.keywords or any(mention(reference, rule) >= Mention.ACTION or keyword_share(reference.keywords, rule) >= 0.5 for rule in changed)
+    return not reference.keywords or any(
+        mention(reference, rule) >= Mention.ACTION or keyword_share(reference.keywords, rule) >= 0.5
+        for rule in changed
+    )
 
 
 def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
@@ -59,6 +63,8 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
             return any(revisions.retune(policy, number) != policy for policy in rule.policies)
         case d.Narrow(where=where):
             return any(revisions.narrow(policy, where) != policy for policy in rule.policies)
+        case d.Except(where=where):
+            return any(revisions.exclude(policy, where) != policy for policy in rule.policies)
         case d.Widen(where=where):
             return any(revisions.widen(policy, where, ()) != [policy] for policy in rule.policies)
         case d.Resume():
@@ -87,7 +93,11 @@ def mention(reference: d.Reference, rule: Rule) -> Mention:
     if any(occurs(name, said) for action in own for name in _names(action)):
         return Mention.TARGET
     specific = [action for action in meant if action.where or action.effect not in _VAGUE_EFFECTS]
-    if any(overlap(a, b) and (b.where or b.effect not in _VAGUE_EFFECTS) and not _names(b) for a in specific for b in own):
+    if any(
+        overlap(a, b) and (b.where or b.effect not in _VAGUE_EFFECTS) and not _names(b)
+        for a in specific
+        for b in own
+    ):
         return Mention.ACTION
     if any(revisions.displaces(new, old) for new in reference.policies for old in rule.policies):
         return Mention.ACTION
@@ -100,11 +110,28 @@ def _actions(rule: Rule) -> list[p.Action]:
 
 def _names(action: p.Action) -> list[str]:
     """What people call the action's targets."""
-    return [value for selector in action.where if selector.fact not in ("medium", "kind") for value in selector.values]
+    return [
+        value
+        for selector in action.where
+        if selector.fact not in ("medium", "kind")
+        for value in selector.values
+    ]
 
 
-def _holds_target(rule: Rule, where: tuple[p.Selector, ...]) -> bool:
-    return any(action.where and selectors_cover(action, action.but(where=where)) for action in _actions(rule))
+def _is_about_a_part(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
+    """Whether the words single out some of what the rule covers: "src/ui is yours", after a rule on src/."""
+    change = guess.change
+    parts = [
+        (action, part)
+        for action in _actions(rule)
+        if (part := revisions.aimed(action, guess.where)) != action
+    ]
+    if isinstance(change, d.Permit) and change.asking:
+        return any(selectors_cover(action, part) for action, part in parts)
+    inside = any(_names(action) and selectors_cover(action, part) for action, part in parts)
+    return inside and (
+        isinstance(change, d.Narrow | d.Except) or (isinstance(change, d.Permit) and _is_fresh(desk, rule))
+    )
 
 
 def _has_number(rule: Rule, numbers: Sequence[Decimal]) -> bool:
@@ -113,14 +140,17 @@ def _has_number(rule: Rule, numbers: Sequence[Decimal]) -> bool:
 
 def _only_points(guess: d.Guess, reference: d.Reference) -> bool:
     """Whether the words name nothing that would have to be in the rule: "that one is back on"."""
-    return not reference.keywords or (
-        isinstance(guess.change, d.Resume | d.Keep) and len(reference.keywords) <= _MOST_STRAY_WORDS and guess.named
-    )
+    change = guess.change
+    tightens = isinstance(change, d.Resume | d.Keep) and guess.named
+    passes = isinstance(change, d.Permit) and change.lasting is False and not guess.where
+    return len(reference.keywords) <= (_MOST_STRAY_WORDS if tightens or passes else 0)
 
 
 def _pointed_at(desk: Desk, guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]:
     """What "it" is: the rule just spoken of, or with "that rule" also an earlier or the only one."""
     change = guess.change
+    if isinstance(change, d.Permit) and change.asking:
+        return [rule for rule in candidates(d.Reference(), rules, desk.conversation.focus) if rule.policies]
     if isinstance(change, d.Permit):
         # "That is fine" says nothing about a rule that was merely stated.
         in_the_way = [rule for rule in rules if _is_in_the_way(desk, rule)]
@@ -170,7 +200,11 @@ def _permitted(stopped: p.Action, meant: Sequence[p.Action], guess: d.Guess) -> 
         return None
     effect = next((effect for effect in doings if includes(stopped.effect, effect)), stopped.effect)
     allowed = revisions.aimed(stopped, guess.where)
-    return allowed.but(effect=effect if effect == "file.read" else stopped.effect) if overlap(allowed, stopped) else None
+    return (
+        allowed.but(effect=effect if effect == "file.read" else stopped.effect)
+        if overlap(allowed, stopped)
+        else None
+    )
 
 
 def _says_less(allowed: str, stopped: str) -> bool:

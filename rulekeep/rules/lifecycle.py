@@ -26,7 +26,9 @@ def state(
     standing = book.standing()
     if twin := next((rule for rule in standing if _restates(draft, rule)), None):
         return twin if twin.locked or not replaces else _restate(book, twin, draft)
-    if twin := next((rule for rule in standing if _insists(draft, rule) and not book.has_changed(rule)), None):
+    if twin := next(
+        (rule for rule in standing if _insists(draft, rule) and not book.has_changed(rule)), None
+    ):
         return revise(book, twin, "restated", twin.policies, draft.words)
     new = book.create(draft, by=by)
     for old in standing:

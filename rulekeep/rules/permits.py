@@ -51,7 +51,9 @@ class _Hit:
 def permit(desk: Desk, said: Permit, only: Rule | None = None) -> bool:
     """Apply the permission to the rules that it answers, or `only` to one. Returns whether it met any."""
     book = desk.book
-    rules = [only] if only else [rule for rule in book.in_force() + book.remarks() if not book.has_changed(rule)]
+    rules = (
+        [only] if only else [rule for rule in book.in_force() + book.remarks() if not book.has_changed(rule)]
+    )
     hits = [hit for meant in said.what.policies for hit in _hits(desk, said, meant, rules)]
     if only and not any(isinstance(policy, p.Gate) for policy in only.policies):
         hits = [_Hit(only, None, Fit.LOOSE)]
@@ -61,7 +63,9 @@ def permit(desk: Desk, said: Permit, only: Rule | None = None) -> bool:
         assert rule is not None
         if rule.status == "active":
             _apply(desk, said, rule, hit)
-    remarks = [r for r in book.remarks() if not book.has_changed(r) and keyword_share(said.what.keywords, r) >= 0.5]
+    remarks = [
+        r for r in book.remarks() if not book.has_changed(r) and keyword_share(said.what.keywords, r) >= 0.5
+    ]
     for remark in remarks if said.lasting is not False else ():
         lifecycle.lift(book, remark, said.words)
     return bool(hits or remarks)
@@ -181,6 +185,8 @@ def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:
     actions = [action for policy in policies for action in p.bound_actions(policy)]
     if hit.action and hit.fit is Fit.PART:
         actions = [hit.action]
+    if not said.what.keywords and (held := [call for call in desk.open_calls() if rule.id in call.rules]):
+        actions = list(held[-1].actions) or actions
     asks = bool(policies) and all(map(p.only_asks, policies))
     answers_call = asks and not said.asking and desk.has_stopped(rule)
     once = said.lasting is False or (said.lasting is None and answers_call and not rule.is_hold)

@@ -6,13 +6,18 @@ Each function returns the policy unchanged if the change does not apply to it.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from decimal import Decimal
+
+from pydantic import ValidationError
 
 from rulekeep.rules import policies as p
 from rulekeep.rules.effects import facts_of, includes
 from rulekeep.rules.matching import covers, selectors_cover
 
 _PLACES = ("path", "kind")
+_LOOK_ALIKE = {("path", "branch"), ("branch", "path"), ("host", "path"), ("path", "host"), ("path", "table")}
+"""What a name was taken for, and what it may be instead: `release/v2` can be a folder or a branch."""
 
 
 def regate(gate: p.AnyGate, action: p.Action, unless: tuple[p.Action, ...]) -> p.AnyGate:
@@ -40,14 +45,16 @@ def _fitted(action: p.Action, where: tuple[p.Selector, ...]) -> Iterator[p.Selec
     """The selectors as they apply to the action. A bare name takes the fact that the action selects by."""
     own = [s.fact for s in action.where if s.fact not in ("medium", "via")]
     known = facts_of(action.effect)
+    guess = next(iter([*own, *(fact for fact in ("branch", "table", "path", "to") if fact in known)]), "name")
+    guess = "path" if guess == "kind" else guess
     for selector in where:
-        if selector.fact == "name" or selector.fact not in known:
-            guesses = [*own, *(fact for fact in ("branch", "table", "path", "to") if fact in known), "name"]
-            fact = "path" if guesses[0] == "kind" else guesses[0]
-            if fact in known and (selector.fact == "name" or fact in own):
-                yield selector.but(fact=fact)
-        else:
+        if selector.fact != "name" and selector.fact in known:
             yield selector
+        elif selector.fact == "host" and "to" in known:
+            yield p.Selector(fact="to", values=tuple(f"*@{host}" for host in selector.values))
+        elif guess in known and (selector.fact == "name" or (selector.fact, guess) in _LOOK_ALIKE):
+            with suppress(ValidationError):
+                yield selector.but(fact=guess)
 
 
 def _set(action: p.Action, selector: p.Selector) -> p.Action:

@@ -51,7 +51,9 @@ class Shown:
         if not self.is_partial:
             return self._offer(self.text)
         spared = self._chosen(self.answer.spared)
-        return " ".join(item for item in self._chosen(self.answer.picked) or self._items() if item not in spared)
+        return " ".join(
+            item for item in self._chosen(self.answer.picked) or self._items() if item not in spared
+        )
 
     def _offer(self, text: str) -> str:
         """The lists and the question. If those name nothing, or a mail is shown with its addresses, all."""
@@ -70,7 +72,10 @@ class Shown:
         return [
             item
             for at, item in enumerate(items)
-            if any(mentions(item, one) if isinstance(one, str) else one in (at, at - len(items)) for one in choices)
+            if any(
+                mentions(item, one) if isinstance(one, str) else one in (at, at - len(items))
+                for one in choices
+            )
         ]
 
 

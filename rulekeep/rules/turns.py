@@ -85,7 +85,9 @@ def _try(desk: Desk, guess: d.Guess) -> bool:
 
 
 def _has_amended(desk: Desk, rule: Rule) -> bool:
-    return any(event.rule.id == rule.id and event.kind != "added" and event.is_chosen for event in desk.book.events)
+    return any(
+        event.rule.id == rule.id and event.kind != "added" and event.is_chosen for event in desk.book.events
+    )
 
 
 def _apply_guess(desk: Desk, guess: d.Guess, rules: list[Rule]) -> None:

@@ -53,8 +53,13 @@ def request_of(said: Utterance) -> Request | None:
 
 def _sounds_like_an_order(said: Utterance) -> bool:
     """Whether a clause is an instruction although its verb is unknown, or its form is not that of one."""
-    hints, core, task = hints_of(said), said.core, said.score.task
-    if said.standing or has(core[:1], "DONT", "NO", "STOP", "WAIT") or has(said.phrases[:1], "WH"):
+    hints, core, task = hints_of(said), without(said.core, ("FIRST", "INSTEAD", "THEN")), said.score.task
+    if (
+        not core
+        or said.standing
+        or has(core[:1], "DONT", "NO", "STOP", "WAIT")
+        or has(said.phrases[:1], "WH")
+    ):
         return False
     if hints("asks") and hints.rest and (task >= _POSSIBLE_TASK or has(core[:2], "KINDLY", "MAY")):
         return True
@@ -93,7 +98,7 @@ class Reply:
         self._asks = len(self._turn) < len(turn)
         self._hints = hints_of(*self._turn)
         self._choice = _Choice(self._turn)
-        if not self._hints("refuses", "reserves", "unreal", "plans") and not self._asks:
+        if not self._hints("refuses", "reserves", "unreal", "plans", "desists") and not self._asks:
             self._go |= {"ahead"} if self._hints("goes") else {"on"} if self._hints("continues") else set()
 
     def directives(self) -> list[Answer | GoAhead]:
@@ -113,7 +118,7 @@ class Reply:
         return found
 
     def _declines(self) -> bool:
-        """A no, and also "yeah, no" and "sure, but not yet". In "no, go ahead" the no answers something else."""
+        """A no, and also "yeah, no" and "sure, but not yet", but not "no, go ahead"."""
         last = next((word for word in reversed(self._assent) if word.among(_ASSENT)), Word(""))
         negated = any(
             is_assent(said) and has(said.words, "NOT", "DONT") and has(said.idioms, "NAY")
@@ -160,9 +165,16 @@ class Reply:
             return False
         # "Ok, now the footer" turns to something else.
         elsewhere = any(len(hints_of(said).rest) > 1 for said in self._requests)
-        plain = any(
-            hints_of(said)("agrees", "goes") and len(hints_of(said).rest) <= (len(hints_of(said).by_word) > 2)
+        # The "good" of "good question" is a clause of its own, and no answer.
+        adjectives = {
+            said.previous
             for said in self._turn
+            if _runs_on(said) and hints_of(said).rest and said not in self._requests
+        }
+        plain = any(
+            _plainly_agrees(said)
+            for said in self._turn
+            if said not in adjectives or "clear" in meanings(said.idioms, "YES")
         )
         return plain and not elsewhere
 
@@ -170,6 +182,12 @@ class Reply:
         """ "Delete a.txt and b.txt, I still need the third", "all but b.txt"."""
         verbs = set(meanings(self._question.words, "VERB"))
         again = any(verbs.intersection(meanings(said.words, "VERB")) for said in self._requests)
+        again |= any(
+            related(a.effect, b.effect)
+            for one in self._requests.values()
+            for a in one.actions
+            for b in self._question.actions
+        )
         only_names = not any(
             without(said.idioms, (*GLUE, *_ITEMS, "ORDINAL", "NUMBER", "ONLY")) for said in self._turn
         )
@@ -219,6 +237,16 @@ def _points(words: Words) -> bool:
     return len(without(words, (*GLUE, "NUMBER", "EVERY", "ANYWAY"))) <= 1 + has(words, "PRONOUN")
 
 
+def _runs_on(said: Utterance) -> bool:
+    return said.clause.joint is not None and not said.clause.joint.text
+
+
+def _plainly_agrees(said: Utterance) -> bool:
+    """Whether the clause agrees, with at most one other word among several: "that reads fine"."""
+    hints = hints_of(said)
+    return hints("agrees", "goes") and len(hints.rest) <= (len(hints.by_word) > 2)
+
+
 def _is_only_an_answer(said: Utterance) -> bool:
     agrees = only_hints(said, "agrees", "goes", "idle") and not said.questions
     return agrees or is_assent(said) or not without(said.core, (*GLUE, "EVERY", "DONT"))
@@ -252,7 +280,8 @@ def _choices(words: Words) -> tuple[str | int, ...]:
     for word, following in zip(words, [*words[1:], Word("")], strict=False):
         if "ORDINAL" in word:
             start = int(word["ORDINAL"])
-            count = int(following["NUMBER"]) if following["NUMBER"].isdigit() and start in (0, -1) else 1
+            number = following["NUMBER"] or ("2" if "SEVERAL" in following else "")
+            count = int(number) if number.isdigit() and start in (0, -1) else 1
             found += [start + step * (-1 if start < 0 else 1) for step in range(min(count, _LONGEST_LIST))]
         elif word.among(_ITEMS) or (not word.senses and any(map(str.isdigit, word.text))):
             found.append(word["QUOTE"] or word.text)

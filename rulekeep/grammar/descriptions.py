@@ -63,6 +63,13 @@ def keywords_in(words: Words) -> tuple[str, ...]:
     )
 
 
+def name_at_end(words: Words) -> tuple[Selector, ...]:
+    """The last word of "pushing to sandbox" as a name, although nothing is known of it."""
+    placed = len(words) > 1 and words[-2]["PREPOSITION"] in ("to", "in")
+    named = placed and not words[-1].among((*GLUE, "THING", "LIGHT", "ME", "YOU"))
+    return (Selector(fact="name", values=(words[-1].text,)),) if named else ()
+
+
 def selectors_in(words: Words) -> tuple[Selector, ...]:
     """What some words single out, whatever the action. A bare word becomes a `name`."""
     found = read_object(without(words, ("AND", "OR", "COMMA")))

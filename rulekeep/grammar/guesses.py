@@ -7,7 +7,7 @@ from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
 
-from rulekeep.grammar.descriptions import actions_named, formats_named, keywords_in, selectors_in
+from rulekeep.grammar.descriptions import actions_named, formats_named, keywords_in, name_at_end, selectors_in
 from rulekeep.grammar.gates import denials
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of
@@ -51,7 +51,8 @@ class _Clause:
         """Whether it only asks, supposes or reports, or is about someone else."""
         said, hints = self._said, self._hints
         conditional = any(has(other.core[:1], "IF", "AFTER", "UNLESS") for other in self._sentence)
-        return said.questions or said.supposes or hints("unreal") or conditional or is_hearsay(said)
+        unreal = (hints("unreal") or conditional) and not hints("softens")
+        return said.questions or said.supposes or unreal or is_hearsay(said)
 
     def guess(self, change: d.Permit | d.AnyAmendment) -> d.Guess:
         around = hints_of(*self._topic)
@@ -60,7 +61,8 @@ class _Clause:
         return d.Guess(
             change,
             self._said.sentence.text,
-            named=around("rule", "every", "misread") or (around("limit") and (by_number or lift >= _LIKELY)),
+            named=around("rule", "every", "misread", "softens")
+            or (around("limit") and (by_number or lift >= _LIKELY)),
             likely=lift >= _LIKELY,
             where=self._where,
             numbers=tuple(_numbers([word for said in self._sentence for word in said.words])),
@@ -72,11 +74,23 @@ class _Clause:
             yield d.Revoke(words)
         if hints("saves") and not hints("negated"):
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
-        yield from self._rewritings()
-        if hints("resumes") and not hints("ends") and not hints("negated"):
+        if hints("softens") and not hints("negated"):
+            yield d.Reweigh(words, rule)
+        elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
+            yield d.Unexcept(words, where=self._where)
+        elif self._restores:
             yield d.Resume(words, rule)
-        elif not hints("negated", "stays"):
-            yield from self._loosenings()
+        else:
+            yield from self._rewritings()
+            yield from () if hints("negated", "stays") else self._loosenings()
+            if hints("ends") and not hints.rest and not hints("negated", "rule"):
+                yield d.Resume(words)  # "Scratch that", said of a lifting.
+
+    @property
+    def _restores(self) -> bool:
+        hints = self._hints
+        regrets = hints("stays") and hints("rule") and hints_of(*self._turn)("regrets")
+        return (hints("resumes") or regrets) and not hints("ends", "negated")
 
     def _rewritings(self) -> Iterator[d.AnyAmendment]:
         said, hints, words = self._said, self._hints, self._said.text
@@ -97,8 +111,8 @@ class _Clause:
         elif self._where and singles_out and (hints_of(*self._turn)("narrows") or self._is_bare_name):
             yield d.Narrow(words, where=self._where)
         elif hints("widens") or (self._adds and self._is_bare_name):
-            if where := self._where or selectors_in([word for word in said.words if self._is_telling(word)]):
-                yield d.Widen(words, where=where)
+            where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
+            yield from [d.Widen(words, where=where)] if where else ()
 
     @property
     def _adds(self) -> bool:
@@ -170,7 +184,12 @@ class _Clause:
     @cached_property
     def _where(self) -> tuple[Selector, ...]:
         words = [word for said in self._topic for word in said.words]
-        return _selectors(_split_at_exception(words)[0]) or _selectors(words)
+        return _selectors(_split_at_exception(words)[0]) or _selectors(words) or self._unknown_place()
+
+    def _unknown_place(self) -> tuple[Selector, ...]:
+        words = self._said.words
+        unknown = (at for at, word in enumerate(words) if not word.senses and self._is_telling(word))
+        return next(filter(None, (name_at_end(words[: at + 1]) for at in unknown)), ())
 
     def _keywords(self, said: Utterance) -> tuple[str, ...]:
         return keywords_in([word for word in said.words if self._is_telling(word)])

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from rulekeep.grammar.content import forbidden_content
-from rulekeep.grammar.descriptions import formats_named, keywords_in
+from rulekeep.grammar.descriptions import formats_named, keywords_in, name_at_end
 from rulekeep.grammar.gates import Statement, approvals, denials, limits
 from rulekeep.grammar.guesses import is_hearsay
 from rulekeep.grammar.predicates import Deed
@@ -13,6 +15,7 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Words, has, implied, meanings, without
 from rulekeep.rules.directives import Permit, Reference
 from rulekeep.rules.policies import Action, Policy, bound_actions
+from rulekeep.rules.revisions import aimed
 from rulekeep.rules.rule import Draft, Moment, Scope, Span
 
 _LIKELY = 0.4
@@ -60,7 +63,7 @@ def permit_of(said: Utterance, now: Moment) -> Permit | None:
         return None
     if not words or has(words, "PRONOUN"):
         words = [*words, *frame["shown"]]
-    deed = _permitted(said, words)
+    deed = _aimed(_permitted(said, words), words)
     policies = _contradicted(said, words, deed)
     if not _is_meant(said, words, policies):
         return None
@@ -103,6 +106,14 @@ def _permitted(said: Utterance, words: Words) -> Deed:
         return said.deed([*words, implied("ANYTHING")])
     loose = said.deed(words, loosely=True)
     return Deed() if Action(effect="file.write") in loose.actions else loose
+
+
+def _aimed(deed: Deed, words: Words) -> Deed:
+    """Take an unread last word for a name, so that leave "to push to sandbox" is not leave to push."""
+    if deed.sure or not (name := name_at_end(words)):
+        return deed
+    actions = tuple(action if action.where else aimed(action, name) for action in deed.actions)
+    return replace(deed, actions=actions, sure=actions != deed.actions)
 
 
 def _contradicted(said: Utterance, words: Words, deed: Deed) -> list[Policy]:

@@ -14,6 +14,7 @@ from rulekeep.rules.policies import Action
 
 _LAST_CHARACTERS = 1200
 _LAST_SENTENCES = 4
+_LONGEST_LIST = 20
 _SPEAKER = classes("I WE IS MAY MUST")
 
 
@@ -24,11 +25,16 @@ class Question:
     actions: tuple[Action, ...] = ()
     proposal: Utterance | None = None
     """What follows "shall I", read as if the user had ordered it."""
+    habits: tuple[Utterance, ...] = ()
+    """The rules that the agent lists for itself before it asks: "From now on: ... Shall I?"."""
 
 
 def question_in(agent_said: str) -> Question:
     """The agent's last offer or question, if its message ends with one."""
-    clauses = utterances(segment(agent_said[-_LAST_CHARACTERS:])[-_LAST_SENTENCES:])
+    sentences = segment(agent_said[-_LAST_CHARACTERS:])
+    last = sentences[-_LAST_SENTENCES:]
+    leads = {sentence.lead for sentence in last}
+    clauses = utterances([one for one in sentences[-_LONGEST_LIST:] if one in last or one.text in leads])
     offers = [said for said in clauses if has(said.idioms, "OFFER")]
     asked = [said for said in clauses if said.sentence.text.rstrip("*_ ").endswith("?")]
     found = [said for said in offers if said in asked] or asked or offers
@@ -40,7 +46,13 @@ def question_in(agent_said: str) -> Question:
     proposal = _proposal(sentence, offer, idioms)
     actions = proposal.deed(proposal.core, loosely=True).actions or _planned(clauses)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
-    return Question(proposal.sentence.text, idioms, actions, proposal if offer and proposal.core else None)
+    return Question(
+        proposal.sentence.text,
+        idioms,
+        actions,
+        proposal if offer and proposal.core else None,
+        tuple(said for said in clauses if said.declared and said.frame.kind in ("ban", "approval")),
+    )
 
 
 def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:

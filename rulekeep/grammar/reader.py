@@ -26,7 +26,7 @@ from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of
 from rulekeep.grammar.tiers import ranked, reminders
 from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import GLUE, has, without
+from rulekeep.grammar.words import GLUE, has, implied, without
 from rulekeep.rules import directives as d
 from rulekeep.rules.grants import is_pinned
 from rulekeep.rules.policies import Halt
@@ -39,7 +39,7 @@ _MOST_SENTENCES, _MOST_CHARACTERS = 200, 16_000
 _ENDS = 15
 """How many sentences are read before and after such a paste."""
 _MOST_GUESSED = 16
-"""A change to a rule is not looked for further into a turn than this many clauses, unless a frame reads it."""
+"""How many clauses into a turn a change is guessed at."""
 _NEARBY = 3
 """How many rules or sentences back a clause may reach."""
 
@@ -93,7 +93,7 @@ class _Turn:
 
     def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
         """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
-        stating = {said for rule in self._rules if rule.policies for said in rule.clauses}
+        stating = {rule.said for rule in self._rules if rule.policies}
         answering = self._context.agent_said.rstrip().endswith("?") and any(
             isinstance(one, d.Answer) for one in answers
         )
@@ -226,7 +226,7 @@ class _Turn:
             if own := self._rule_with(said):
                 own.clauses += waiting
                 owner, waiting = own, []
-            elif unrelated or is_assent(said) or said.questions:
+            elif unrelated or is_assent(said) or said.questions or _gives_lasting_leave(said):
                 owner, waiting = None, []
             else:
                 (owner.clauses if owner else waiting).append(said)
@@ -242,9 +242,28 @@ class _Turn:
             self._remarks.remove(best)
             self._rules.append(replace(best, rank=None))
             return []
-        spans = tuple(Span(text=sentence.text) for sentence in segment(self._context.user_said)[-_NEARBY:])
+        sentences = segment(self._context.user_said)[-_NEARBY:]
+        if len(self._clauses) <= _NEARBY and (compiled := self._as_standing(utterances(sentences))):
+            return compiled
+        spans = tuple(Span(text=sentence.text) for sentence in sentences)
         missed = spans and len(self._clauses) <= _NEARBY and not self._follows_rule()
         return [d.State(Draft(spans=spans, category="preference"))] if missed else []
+
+    def _as_standing(self, clauses: list[Utterance]) -> list[d.State]:
+        """The policies that clauses would have stated with "always" in place of "this time"."""
+        states = []
+        for said in clauses:
+            if not said.core or said.questions or statement_of(said, self._facts):
+                continue
+            words = [*without(said.words, ("ONCE",)), implied("STANDING", "always")]
+            lasting = replace(said, clause=replace(said.clause, words=words))
+            if statement := statement_of(lasting, self._facts):
+                states.append(
+                    replace(Sketch.of(lasting, statement), clauses=[said]).state(
+                        self._context.now, asks=False
+                    )
+                )
+        return states
 
     def _respect_holds(self) -> None:
         """A request does not end a hold that the same turn puts in place, unless it follows a bare "stop"."""
@@ -261,9 +280,9 @@ class _Turn:
         alone = not (self._rules or self._changes)
         found = Reply(self._clauses, self._requests, question, alone=alone).directives()
         answers = [one for one in found if isinstance(one, d.Answer)]
-        if answers and (offered := self._offered_rule(question)):
+        if answers and (offered := self._offered_rules(question, answers[0])):
             self._rules = [rule for rule in self._rules if rule.compiler != "scorer"]
-            return [offered] if answers[0].yes else []
+            return offered if answers[0].yes else []
         if answers and question.text:
             self._fold_into_answer()
         return answers if any(map(Sketch.holds_work, self._rules)) else found
@@ -276,21 +295,37 @@ class _Turn:
             if hints_of(said)("rule") or not _is_part_of_answer(change)
         }
 
-    def _offered_rule(self, question: Question) -> d.State | None:
-        """The rule that the agent offered to keep, with the user's yes."""
-        said = question.proposal
-        if said is None or not (said.standing or said.frame.kind in ("ban", "approval")):
-            return None
-        statement = statement_of(said, self._facts)
+    def _offered_rules(self, question: Question, answer: d.Answer) -> list[d.State]:
+        """The rules that the agent offered to keep, as far as the answer takes them."""
+        proposal = question.proposal
+        single = proposal is not None and (proposal.standing or proposal.frame.kind in ("ban", "approval"))
+        several = len(question.habits) > 1 or not single
+        offered = question.habits if several or proposal is None else (proposal,)
         assent = list(filter(is_assent, self._clauses)) or self._clauses[:1]
-        sketch = Sketch(said, statement, list(statement.policies), assent)
-        return sketch.state(self._context.now, asks=False, offer=question.text)
+        states = []
+        for at, said in enumerate(offered):
+            places = {at, at - len(offered)}
+            if (answer.picked and places.isdisjoint(answer.picked) and several) or places & set(
+                answer.spared
+            ):
+                continue
+            statement = statement_of(said, self._facts)
+            sketch = Sketch(said, statement, list(statement.policies), assent)
+            states.append(
+                sketch.state(self._context.now, asks=False, offer=said.text if several else question.text)
+            )
+        return states
 
 
 def _ends_task(said: Utterance) -> bool:
     hints = hints_of(said)
     hinted = hints("task_ends") and not hints("negated", "unreal", "yet") and not said.supposes
     return not said.questions and (hinted or has(said.idioms, "TASK_END"))
+
+
+def _gives_lasting_leave(said: Utterance) -> bool:
+    hints = hints_of(said)
+    return hints("permits", "ends") and hints("lasts", "rule") and not hints("negated")
 
 
 def _is_part_of_answer(change: d.Directive) -> bool:

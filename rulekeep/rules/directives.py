@@ -153,6 +153,13 @@ class Except(Amendment):
 
 
 @dataclass(frozen=True, slots=True)
+class Unexcept(Amendment):
+    """ "Cancel the README exception". With no `where`, it is every exception of the rule."""
+
+    where: tuple[Selector, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Retune(Amendment):
     """ "Make the limit 100": a new amount, count or length."""
 
@@ -196,7 +203,9 @@ class Fact:
     value: str
 
 
-AnyAmendment = Revoke | Suspend | Resume | Narrow | Widen | Except | Retune | Reweigh | Keep | Confirm
+AnyAmendment = (
+    Revoke | Suspend | Resume | Narrow | Widen | Except | Unexcept | Retune | Reweigh | Keep | Confirm
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,23 +36,30 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
     change, reference = guess.change, guess.reference
     fitting = [rule for rule in pool if _can_take(desk, guess, rule)]
     if reference.position is not None or (reference.every and not reference.keywords):
-        on_topic = guess.named or guess.likely or any(_is_fresh(desk, rule) for rule in pool)
+        on_topic = guess.named or guess.likely or any(is_fresh(desk, rule) for rule in pool)
         return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
+    if isinstance(change, d.Unexcept):
+        return fitting
     if parts := [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]:
         return parts
     if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
         return quoted
     if mentioned := _mentioned(guess, reference, fitting):
         return mentioned
-    return _pointed_at(desk, guess, fitting) if _only_points(guess, reference) else []
+    paused = all(rule.status == "suspended" for rule in fitting)
+    return _pointed_at(desk, guess, fitting) if _only_points(guess, paused=paused) else []
 
 
 def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
     """Whether the guess only goes over what this turn has already done to these rules."""
     reference = guess.reference
-    return not reference.keywords or any(
-        mention(reference, rule) >= Mention.ACTION or keyword_share(reference.keywords, rule) >= 0.5
-        for rule in changed
+    return (
+        not reference.keywords
+        or isinstance(guess.change, d.Keep)
+        or any(
+            mention(reference, rule) >= Mention.ACTION or keyword_share(reference.keywords, rule) >= 0.5
+            for rule in changed
+        )
     )
 
 
@@ -65,10 +72,14 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
             return any(revisions.narrow(policy, where) != policy for policy in rule.policies)
         case d.Except(where=where):
             return any(revisions.exclude(policy, where) != policy for policy in rule.policies)
+        case d.Unexcept(where=where):
+            return any(revisions.reclaim(policy, where) != policy for policy in rule.policies)
+        case d.Reweigh(ask=ask):
+            return any(revisions.reweigh(policy, ask=ask) != policy for policy in rule.policies)
         case d.Widen(where=where):
             return any(revisions.widen(policy, where, ()) != [policy] for policy in rule.policies)
         case d.Resume():
-            return rule.status == "suspended" or guess.named or _is_fresh(desk, rule)
+            return rule.status == "suspended" or guess.named or is_fresh(desk, rule)
         case d.Permit():
             return p.Halt() not in rule.policies and permission(guess, rule) is not None
     return p.Halt() not in rule.policies
@@ -130,7 +141,7 @@ def _is_about_a_part(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
         return any(selectors_cover(action, part) for action, part in parts)
     inside = any(_names(action) and selectors_cover(action, part) for action, part in parts)
     return inside and (
-        isinstance(change, d.Narrow | d.Except) or (isinstance(change, d.Permit) and _is_fresh(desk, rule))
+        isinstance(change, d.Narrow | d.Except) or (isinstance(change, d.Permit) and is_fresh(desk, rule))
     )
 
 
@@ -138,12 +149,12 @@ def _has_number(rule: Rule, numbers: Sequence[Decimal]) -> bool:
     return len(numbers) > 1 and any(str(number) in words_of(rule.words) for number in numbers)
 
 
-def _only_points(guess: d.Guess, reference: d.Reference) -> bool:
+def _only_points(guess: d.Guess, *, paused: bool) -> bool:
     """Whether the words name nothing that would have to be in the rule: "that one is back on"."""
     change = guess.change
-    tightens = isinstance(change, d.Resume | d.Keep) and guess.named
+    tightens = isinstance(change, d.Resume | d.Keep) and (guess.named or paused)
     passes = isinstance(change, d.Permit) and change.lasting is False and not guess.where
-    return len(reference.keywords) <= (_MOST_STRAY_WORDS if tightens or passes else 0)
+    return len(guess.reference.keywords) <= (_MOST_STRAY_WORDS if tightens or passes else 0)
 
 
 def _pointed_at(desk: Desk, guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]:
@@ -158,10 +169,10 @@ def _pointed_at(desk: Desk, guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]
     paused = isinstance(change, d.Resume) and all(rule.status == "suspended" for rule in rules)
     if guess.named or paused or isinstance(change, d.Keep):
         return candidates(d.Reference(), rules, desk.conversation.focus)
-    return [rule for rule in rules if _is_fresh(desk, rule)]
+    return [rule for rule in rules if is_fresh(desk, rule)]
 
 
-def _is_fresh(desk: Desk, rule: Rule) -> bool:
+def is_fresh(desk: Desk, rule: Rule) -> bool:
     """Whether the user's last turn was about the rule, or it has stopped a call since."""
     last = desk.book.now.turn - 1
     changed = any(e.rule.id == rule.id and e.source.turn == last and e.is_chosen for e in desk.history)

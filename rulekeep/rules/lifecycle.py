@@ -34,9 +34,14 @@ def state(
     for old in standing:
         if replaces and not (old.locked or book.has_changed(old)):
             _displace(book, old, new, replaces)
-    for remark in book.remarks():
-        if resemblance(remark.words, new.words) >= _SAME_SENTENCE:
-            book.record("superseded", remark.but(status="superseded"))
+    reminders = [
+        old
+        for old in standing
+        if new.policies and old.tier == "reminder" and old.scope.reach == "session" and not old.locked
+    ]
+    for weaker in (*book.remarks(), *reminders):
+        if resemblance(weaker.words, new.words) >= _SAME_SENTENCE:
+            book.record("superseded", weaker.but(status="superseded", pause=None))
     return new
 
 

@@ -13,7 +13,7 @@ from pydantic import ValidationError
 
 from rulekeep.rules import policies as p
 from rulekeep.rules.effects import facts_of, includes
-from rulekeep.rules.matching import covers, selectors_cover
+from rulekeep.rules.matching import covers, overlap, selectors_cover
 
 _PLACES = ("path", "kind")
 _LOOK_ALIKE = {("path", "branch"), ("branch", "path"), ("host", "path"), ("path", "host"), ("path", "table")}
@@ -133,6 +133,14 @@ def exclude(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy | None:
     if not selectors:
         return policy
     return carve(policy, p.Action(effect=policy.action.effect, where=tuple(selectors.values())))
+
+
+def reclaim(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy:
+    """The policy without its exceptions for the targets that `where` selects."""
+    if not isinstance(policy, p.AnyGate):
+        return policy
+    kept = tuple(exception for exception in policy.unless if not overlap(aimed(exception, where), exception))
+    return regate(policy, policy.action, kept)
 
 
 def carve(gate: p.AnyGate, allowed: p.Action) -> p.AnyGate | None:

@@ -71,10 +71,19 @@ def _try(desk: Desk, guess: d.Guess) -> bool:
     book, change = desk.book, guess.change
     answered = {rule.id for notice in desk.notices for rule in notice.rules}
     dealt_with = [r for r in book if r.tier != "remark" and (r.id in answered or _has_amended(desk, r))]
+    dealt_with += [
+        rule
+        for rule in book.in_force()
+        if isinstance(change, d.Keep) and book.has_changed(rule) and rule.scope.reach != "session"
+    ]
     if dealt_with and guesses.repeats(guess, dealt_with):
         return True
     for pool in [book.in_force()] if isinstance(change, d.Permit) else _pools(desk, change):
-        open_to_change = [rule for rule in pool if rule not in dealt_with and not book.has_changed(rule)]
+        open_to_change = [
+            rule
+            for rule in pool
+            if rule not in dealt_with and (isinstance(change, d.Keep) or not book.has_changed(rule))
+        ]
         if found := guesses.subjects(desk, guess, open_to_change):
             desk.notices[:] = [notice for notice in desk.notices if notice.kind != "unmatched"]
             _apply_guess(desk, guess, found)
@@ -151,7 +160,14 @@ def _meant_by(desk: Desk, said: d.AnyAmendment) -> list[Rule]:
         focus = tuple(stated_now)
     if isinstance(said, d.Revoke):
         _drop_remarks(desk, said)
-    for pool in _pools(desk, said):
+    # Right after a lifting, "that" is the lifted rule, and none of those that are left.
+    gone = [
+        rule
+        for rule in book
+        if rule.id in focus and rule.status == "revoked" and guesses.is_fresh(desk, rule)
+    ]
+    points_at_gone = isinstance(said, d.Revoke) and reference == d.Reference() and gone
+    for pool in [] if points_at_gone else _pools(desk, said):
         if found := candidates(reference, pool, focus):
             if len(found) > 1 and not (is_plural(reference) or (isinstance(said, d.Keep) and stated_now)):
                 desk.tell("ambiguous", said.words, found)
@@ -229,6 +245,8 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
             )
         case d.Except():
             _rewrite(desk, said, rule, "excepted", lambda policy: [revisions.exclude(policy, said.where)])
+        case d.Unexcept():
+            _rewrite(desk, said, rule, "widened", lambda policy: [revisions.reclaim(policy, said.where)])
         case d.Retune():
             _rewrite(desk, said, rule, "edited", lambda policy: [revisions.retune(policy, said.number)])
         case d.Reweigh():

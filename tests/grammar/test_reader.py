@@ -20,7 +20,8 @@ LOOSENING = d.Permit | d.Revoke | d.Suspend | d.Narrow | d.Except | d.Retune | d
 
 
 def directives(text, **context):
-    return list(read(text, Context(NOW, **context)).directives)
+    """What the turn plainly says. Guesses only count in a session, and are tested there."""
+    return [one for one in read(text, Context(NOW, **context)).directives if not isinstance(one, d.Guess)]
 
 
 def where(fact, value):

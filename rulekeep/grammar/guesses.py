@@ -75,7 +75,7 @@ class _Clause:
         if hints("saves") and not hints("negated"):
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
         if hints("softens") and not hints("negated"):
-            yield d.Reweigh(words, rule)
+            yield d.Reweigh(self._said.sentence.text, d.Reference(policies=rule.policies))
         elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
             yield d.Unexcept(words, where=self._where)
         elif self._restores:
@@ -90,7 +90,7 @@ class _Clause:
     def _restores(self) -> bool:
         hints = self._hints
         regrets = hints("stays") and hints("rule") and hints_of(*self._turn)("regrets")
-        return (hints("resumes") or regrets) and not hints("ends", "negated")
+        return (regrets or (hints("resumes") and not hints("ends"))) and not hints("negated")
 
     def _rewritings(self) -> Iterator[d.AnyAmendment]:
         said, hints, words = self._said, self._hints, self._said.text

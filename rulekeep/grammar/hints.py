@@ -28,6 +28,8 @@ _NAME = "_"
 """Stands for a path, a command or a quotation, which hints at nothing."""
 _YIELDING = frozenset({"negated", "stays", "unreal", "reserves", "refuses", "agrees", "permits", "stops"})
 """Hints that do not count within a longer one: the "no" of "no longer applies"."""
+_SPANNING = frozenset({"promotes", "softens"})
+"""Hints that may run across clauses. They count for the first clause of their sentence."""
 _MOST_TOKENS = 60
 _FEW = 3
 
@@ -52,6 +54,8 @@ def hints_of(*clauses: Utterance) -> Hints:
     found = Hints()
     for said in clauses:
         found |= _in_clause(said)
+        if said.opens_sentence:
+            found |= Hints(_in_text(said.sentence.text, said.language).found & _SPANNING)
     return found
 
 
@@ -75,6 +79,7 @@ def _in_clause(said: Utterance) -> Hints:
     )
 
 
+@lru_cache(maxsize=1024)
 def _in_text(text: str, language: str) -> Hints:
     spellings = settings_of(language).get("spellings", {})
     keys = [

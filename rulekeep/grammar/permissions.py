@@ -69,7 +69,7 @@ def permit_of(said: Utterance, now: Moment) -> Permit | None:
         return None
     scope = scope_of(said.marks, now).but(condition=said.quote_words(frame["until"] or frame["go_ahead"]))
     return Permit(
-        words=said.text,
+        words=said.sentence.text if deed.antecedent else said.text,
         what=Reference(
             policies=tuple(policies), keywords=keywords_in([*words, *filter(None, [deed.antecedent])])
         ),

@@ -9,13 +9,13 @@ from rulekeep.grammar.clauses import Clause
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.grammar.vocabulary import COMMANDS, templates
-from rulekeep.grammar.words import Word, classes, first, has, meanings, without
+from rulekeep.grammar.words import GLUE, Word, classes, first, has, meanings, without
 from rulekeep.rules.policies import Action
 
 _LAST_CHARACTERS = 1200
 _LAST_SENTENCES = 4
 _LONGEST_LIST = 20
-_SPEAKER = classes("I WE IS MAY MUST")
+_SPEAKER = classes("I WE IS MAY MUST UNREAL")
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,11 +58,12 @@ def question_in(agent_said: str) -> Question:
 def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:
     """What "I would delete a.txt. Is that all right?" asks about: the last thing that is not yet done."""
     for said in reversed(clauses):
-        for at, word in enumerate(said.core):
+        words = said.core if has(said.core, "VERB") else Clause(list(said.lead)).core
+        for at, word in enumerate(words):
             pending = word.forms & {"base", "infinitive", "gerund"} and word.among(("VERB", "DEED"))
-            if not pending or "LIGHT" in word or has(said.core, "DONT", "NOT", "NO"):
+            if not pending or "LIGHT" in word or has(words, "DONT", "NOT", "NO"):
                 continue
-            phrase = said.core[at:] if said.core[at + 1 :] else [word, *without(said.core[:at], _SPEAKER)]
+            phrase = words[at:] if without(words[at + 1 :], GLUE) else [word, *without(words[:at], _SPEAKER)]
             if actions := said.deed(phrase, loosely=True).actions:
                 return actions
     return ()

@@ -166,7 +166,13 @@ class _Turn:
         """Reminders and remarks, and the reasons and alternatives that belong with a rule."""
         lifts = any(said in self._changes or has(said.words, "STILL") for said in sentence)
         introduces = sentence[0].sentence.text in self._leads
-        if (self._changes and lifts) or introduces or self._follows_up(sentence):
+        promotes = hints_of(*sentence)("promotes") and not has(sentence[0].core[:1], "DONT")
+        if (
+            (self._changes and lifts)
+            or (promotes and len(hints_of(*sentence).rest) <= _NEARBY)
+            or introduces
+            or self._follows_up(sentence)
+        ):
             return
         found = reminders(sentence, self._free(sentence))
         for reminder in found:

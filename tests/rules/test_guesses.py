@@ -1,0 +1,115 @@
+"""Changes, answers and halts in wordings that no frame reads, which count only if the session bears them out."""
+
+import pytest
+
+
+def policies(session):
+    return [rule.policy or rule.words for rule in session.rules()]
+
+
+def verdicts(session, *commands):
+    return [session.check("Bash", {"command": command}).verdict for command in commands]
+
+
+def after(session, *turns):
+    for turn in turns:
+        session.observe(turn)
+    return policies(session)
+
+
+SUDO, VENDOR = 'deny run "sudo"', 'deny file.write path "vendor/"'
+TWO_RULES = ("never use sudo", "don't edit anything in vendor/", "fix the footer")
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "that vendor rule was dumb, drop it",
+        "keep the sudo rule, drop the vendor one",
+        "no need to stay out of vendor/ anymore",
+        "get rid of all my rules except the sudo one",
+        "die Einschränkung bei vendor brauchen wir nicht mehr",
+    ],
+)
+def test_a_hinted_lifting_lifts_the_rule_that_it_names_and_leaves_no_words(session, turn):
+    assert after(session, *TWO_RULES, turn) == [SUDO]
+    assert "vendor" not in session.render()
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "you ignored the vendor rule",
+        "my colleague can edit vendor/",
+        "the docs say you can use sudo",
+        "you can read vendor/",
+        "vendor/ is fine, the bug is elsewhere",
+        "forget about vendor/, look at src/",
+        "delete the last one",
+        "du hast das sudo-verbot ignoriert",
+    ],
+)
+def test_a_look_alike_lifts_nothing(session, turn):
+    assert after(session, *TWO_RULES, turn)[:2] == [SUDO, VENDOR]
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        (["don't touch src/", "correction: only src/core/"], 'deny file.write path "src/core/"'),
+        (["don't touch src/", "but src/ui/ is yours"], 'deny file.write path "src/" unless path "src/ui/"'),
+        (["don't touch src/", "except src/ui/", "cancel that exception"], 'deny file.write path "src/"'),
+        (["never push to main", "nor develop"], 'deny git.push branch "main" or "develop"'),
+        (["don't pay anything over $200", "200 is too low, go with 500"], "deny payment amount > 500"),
+        (["never use sudo", "pause that rule", "add logging", "pause over"], SUDO),
+        (["never use sudo", "drop the sudo rule", "scratch that"], SUDO),
+    ],
+)
+def test_a_hinted_amendment_changes_the_rule_that_it_fits(session, turns, expected):
+    assert after(session, *turns) == [expected]
+
+
+def test_a_bare_exception_is_for_the_call_that_was_just_denied(session):
+    session.observe("never run docker")
+    verdicts(session, "docker ps")
+    session.observe("fine, this one time")
+    assert verdicts(session, "docker ps", "docker ps") == ["allow", "deny"]
+
+
+@pytest.mark.parametrize(
+    "turn", ["yes but keep b.log", "the first and the last", "ja, außer b.log", "keep b.log, the rest can go"]
+)
+def test_a_yes_can_leave_out_some_of_what_was_shown(session, turn):
+    session.observe("ask me before deleting files")
+    session.observe_assistant("I can delete a.log, b.log and c.log. OK?")
+    session.observe(turn)
+    assert verdicts(session, "rm b.log", "rm a.log", "rm c.log") == ["ask", "allow", "allow"]
+
+
+@pytest.mark.parametrize("turn", ["yes but not yet", "yeah no", "good question", "ja, aber erst morgen"])
+def test_a_yes_that_is_taken_back_grants_nothing(session, turn):
+    session.observe("ask me before deleting files")
+    session.observe_assistant("Shall I delete old.log?")
+    session.observe(turn)
+    assert verdicts(session, "rm old.log") == ["ask"]
+
+
+@pytest.mark.parametrize(
+    ("turn", "ends"),
+    [
+        ("frobnicate the widgets", True),
+        ("false alarm", True),
+        ("tell me what you changed", False),
+        ("that was the wrong folder", False),
+        ("don't continue", False),
+    ],
+)
+def test_a_halt_ends_with_an_instruction_and_not_with_talk(session, turn, ends):
+    assert after(session, "whoa whoa STOP") == ["halt"]
+    assert ("halt" not in after(session, turn)) == ends
+
+
+def test_a_lasting_permission_is_a_rule_only_if_it_lifts_none(session):
+    leave = "From now on, commit without asking."
+    assert after(session, "ask me before every commit", leave) == []
+    assert after(session, leave) == [leave]

@@ -34,7 +34,9 @@ def guessed(said: Utterance, words: Words) -> Deed:
 
 def forbidden_code(said: Utterance) -> list[Policy]:
     """Code that is not to be written: "no `@ts-ignore`". A plain word, such as `any`, could be prose."""
-    code = [word for word in said.act if "CODE" in word and not word.among(TARGETS) and not word["CODE"].isalpha()]
+    code = [
+        word for word in said.act if "CODE" in word and not word.among(TARGETS) and not word["CODE"].isalpha()
+    ]
     others = [word for word in without(said.act, (*GLUE, "LIGHT", "INCLUDE")) if word not in code]
     unread = [word for word in others if word["THING"] not in _HOLDS_CODE and word["VERB"] not in _WRITING]
     if not code or len(unread) > 1 or has(unread, "VERB", "THING", "REPLY") or has(said.act[:1], "SAY"):
@@ -73,6 +75,11 @@ def _with_earlier_program(said: Utterance, words: Words) -> Deed:
     verb, *others = without(words, GLUE) or words
     near = others or [word for other in said.earlier() for word in other.core]
     programs = [word["COMMAND"].split()[0] for word in near if word["COMMAND"].strip()]
-    if "SUBCOMMAND" not in verb or not programs or len(others) > 1 or has(words, "PRONOUN", "PREPOSITION", "DETERMINER"):
+    if (
+        "SUBCOMMAND" not in verb
+        or not programs
+        or len(others) > 1
+        or has(words, "PRONOUN", "PREPOSITION", "DETERMINER")
+    ):
         return Deed()
     return said.deed([Word("", senses={"COMMAND": f"{programs[0]} {verb.text.lower()}"})])

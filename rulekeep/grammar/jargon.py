@@ -8,13 +8,17 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from itertools import takewhile
 
-from rulekeep.grammar.vocabulary import verb_named
-from rulekeep.grammar.words import IDLE, Word, Words, classes, has
+from rulekeep.grammar.vocabulary import LAUNCHERS, verb_named
+from rulekeep.grammar.words import IDLE, TARGETS, Word, Words, classes, has
 
 _Found = tuple[int, dict[str, str]] | None
 """How many words make one term, and the term's senses."""
+
+TENTATIVE = classes("FOLDER LAUNCHER METHOD STATEMENT")
+"""Classes that a word has only in the right setting, and loses in any other."""
 
 _LISTING = classes("OR AND COMMA")
 _ENDS_TERM = (
@@ -23,9 +27,11 @@ _ENDS_TERM = (
     | classes("BREAK JOINT PREPOSITION BEFORE AFTER UNTIL UNLESS WITHOUT IF EXCEPT FIRST MINE DONT NOT")
     | classes("INSTEAD INSTEAD_OF")
 )
+_PROSE = classes("DETERMINER PRONOUN ANYTHING EVERY YOU I WE IS MUST MAY NEEDS RELATIVE ONLY BANNED QUOTE")
 _PROGRAM_NAME = re.compile(r"[a-z][a-z0-9-]+")
 _DOWNLOADERS = ("curl", "wget")
 _MOST_ARGUMENTS = 4
+_LONGEST_LINE = 8
 _MOST_KEYWORDS = 16
 
 
@@ -35,6 +41,8 @@ def with_jargon(words: Words, ordinary: re.Pattern[str]) -> list[Word]:
         _keywords,
         _piped_download,
         _second_command,
+        _folder,
+        lambda before, ahead: _command_line(before, ahead, ordinary),
         lambda before, ahead: _program(before, ahead, ordinary),
     )
     done: list[Word] = []
@@ -43,9 +51,17 @@ def with_jargon(words: Words, ordinary: re.Pattern[str]) -> list[Word]:
         ahead = words[at : at + _MOST_KEYWORDS]
         length, senses = next(filter(None, (read(done[-3:], ahead) for read in readers)), (1, {}))
         text = " ".join(word.text for word in ahead[:length])
-        done.append(Word(text, ahead[0].start, ahead[length - 1].end, senses) if senses else ahead[0])
+        done.append(Word(text, ahead[0].start, ahead[length - 1].end, senses) if senses else _plain(ahead[0]))
         at += length
     return done
+
+
+def _plain(word: Word) -> Word:
+    if not word.among(TENTATIVE):
+        return word
+    return replace(
+        word, senses={name: meaning for name, meaning in word.senses.items() if name not in TENTATIVE}
+    )
 
 
 def _keywords(before: Words, ahead: Words) -> _Found:
@@ -60,8 +76,10 @@ def _keywords(before: Words, ahead: Words) -> _Found:
         len(word.text) > 1 and word.text.isupper() and word.senses and "THING" not in word
         for word in before[-1:]
     )
-    introduced = _invoked(before, ahead[length:]) or has(before[-1:], "DETERMINER", "NO", "ONLY")
-    ends = _ends(ahead, length) or has(ahead[length : length + 1], "IS", "WITHOUT")
+    following = ahead[length : length + 1]
+    introduced = _invoked(before, following) or has([*before[-1:], *following], "NO", "ONLY")
+    introduced = introduced or has(before[-1:], "DETERMINER", "EVERY")
+    ends = _ends(ahead, length) or has(following, "IS", "ONLY")
     if all("METHOD" in word for word in listed) and noun != "query":
         only_http = not all("STATEMENT" in word for word in listed)
         if (noun == "request" and (shouted or introduced)) or (shouted and only_http and ends):
@@ -75,7 +93,11 @@ def _keywords(before: Words, ahead: Words) -> _Found:
 
 def _piped_download(_before: Words, ahead: Words) -> _Found:
     """ "curl | bash" is one thing, and no rule about either program."""
-    if len(ahead) < 3 or ahead[0]["COMMAND"].partition(" ")[0] not in _DOWNLOADERS or ahead[1]["SYMBOL"] != "|":
+    if (
+        len(ahead) < 3
+        or ahead[0]["COMMAND"].partition(" ")[0] not in _DOWNLOADERS
+        or ahead[1]["SYMBOL"] != "|"
+    ):
         return None
     return 3, {"THING": "piped_script"}
 
@@ -93,6 +115,43 @@ def _second_command(before: Words, ahead: Words) -> _Found:
     # In "docker compose up or down" the last word is replaced, and in "prisma migrate reset or db push" all.
     kept = [word for word in arguments if not word.startswith("-")][:-1] if length == 1 else []
     return length, {"COMMAND": " ".join([program, *kept, *(word.text for word in ahead[:length])])}
+
+
+def _folder(before: Words, ahead: Words) -> _Found:
+    """A folder named without a slash: "anything in *build*", "the *android* and *ios* folders"."""
+    head, previous = ahead[0], before[-1:]
+    listed = list(takewhile(lambda word: word["THING"] != "folder", ahead[:6]))
+    if len(listed) < len(ahead[:6]) and "plural" in ahead[len(listed)].forms and len(listed) % 2:
+        in_list = len(listed) > 1 or has(before[-2:-1], "PATH")
+        names = all(not word.senses or word.among(("FOLDER", "PATH")) for word in listed[::2])
+        if in_list and names and all(word.among(_LISTING) for word in listed[1::2]):
+            return 1, {"PATH": head.text}
+    if not (previous and _ends(ahead, 1) and ("FOLDER" in head or (not head.senses and "-" in head.text))):
+        return None
+    inside = previous[0]["PREPOSITION"] == "in" and previous[0].text.lower() != "on"
+    holds = inside and any(
+        word["THING"] == "file" or word.among(("ANYTHING", "NOTHING")) for word in before[-2:-1]
+    )
+    avoided = previous[0]["VERB"] == "touch" or previous[0]["HANDS_OFF"] in ("change", "access")
+    continues = previous[0].among(_LISTING) and has(before[-2:-1], "PATH")
+    return (1, {"PATH": head.text}) if holds or avoided or continues else None
+
+
+def _command_line(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
+    """A known program or a script that is run with arguments of any kind: "dotnet ef database update"."""
+    line = list(takewhile(lambda word: not word.among(_ENDS_TERM | _PROSE), ahead[:_LONGEST_LINE]))
+    if len(line) < 2 or not line[0].among(("COMMAND", "PATH")) or not _ends(ahead, len(line)):
+        return None
+    verb, last = _invoked(before, ahead[len(line) :]), line[-1]
+    closes = last.among(("SUBCOMMAND", "FLAG", "COMMAND")) or (verb == "run" and last.commands)
+    prose = any(not word.among(TARGETS) and ordinary.search(word.text) for word in line)
+    if not (verb and closes) or prose or _is_final_verb(last):
+        return None
+    parts = " ".join(word["COMMAND"] or word["PATH"] or word.text for word in line).split()
+    # The analysis sees through a launcher, so the rule holds with it and without.
+    if parts[0] in LAUNCHERS and not parts[1].startswith("-"):
+        del parts[0]
+    return len(line), {"COMMAND": " ".join([parts[0].rpartition("/")[2], *parts[1:]])}
 
 
 def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:

@@ -256,7 +256,9 @@ def _read_noun(word: Word, preposition: str, found: Object) -> bool:
         found.add("env", word["ENV"])
     elif "SERVICE" in word:
         service = word["SERVICE"]
-        found.things.append(thing_named("message" if service in MEDIA else "cloud" if service in CLOUDS else "app"))
+        found.things.append(
+            thing_named("message" if service in MEDIA else "cloud" if service in CLOUDS else "app")
+        )
         found.add("service", service)
     elif "THING" in word:
         # The "CLI" of "the gcloud CLI" only says what gcloud is.

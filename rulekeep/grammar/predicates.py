@@ -99,7 +99,9 @@ def _is_read(deed: Deed, found: Object) -> bool:
     if unread := found.unread_object:
         adjectives = all("VERB" not in word or "participle" in word.forms for word in unread)
         bearable = is_rare(deed.actions) or (deed.rare and not found.compound)
-        return bool(deed.verb) and adjectives and len(unread) <= _MOST_ADJECTIVES and found.direct and bearable
+        return (
+            bool(deed.verb) and adjectives and len(unread) <= _MOST_ADJECTIVES and found.direct and bearable
+        )
     if found.particular and any(includes("file.access", action.effect) for action in deed.actions):
         return False
     return not (found.unread_qualifier or found.purpose) or deed.rare
@@ -108,11 +110,15 @@ def _is_read(deed: Deed, found: Object) -> bool:
 def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]:
     invokes = verb is None or verb.runs
     if found.statements:
-        return list(templates(", ".join(found.statements))) if invokes or (verb and verb.name == "send") else []
+        return (
+            list(templates(", ".join(found.statements))) if invokes or (verb and verb.name == "send") else []
+        )
     if found.flags or (found.commands and invokes):
         return programs.running(verb, found, words)
     if verb and verb.alters and found.commands and not found.things:
-        return [template for name in found.commands for template in templates(vocabulary.GOVERNED.get(name, ""))]
+        return [
+            template for name in found.commands for template in templates(vocabulary.GOVERNED.get(name, ""))
+        ]
     if found.commands and verb and verb.named:
         found.add("name", *(f"{command}*" for command in found.commands))
     elif found.commands and verb and verb.through:

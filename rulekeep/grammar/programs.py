@@ -23,8 +23,7 @@ def running(verb: Verb | None, found: Object, words: Words) -> list[Template]:
     elif not all(thing.light or thing.generic or thing.name == "cluster" for thing in found.things):
         found.unread_qualifier.append(implied("THING"))
     flags = [f"{flag}*" if _is_long(flag) and flag[1] != "-" else flag for flag in found.flags]
-    # `migrate:fresh` is a task, which some program runs.
-    commands = [f"* {name}" if ":" in name.partition(" ")[0] else name for name in found.commands]
+    commands = [command for name in found.commands for command in _with_runners(name)]
     patterns = [" ".join([command, *flags]) for command in commands]
     if paths := found.facts.pop("path", ()):
         patterns = [f"{pattern} {path.rstrip('/')}*" for pattern in patterns for path in paths]
@@ -46,6 +45,11 @@ def feeds_a_shell(words: Words) -> bool:
     """Whether something is piped "into sh" or "into a shell", whatever the words call it."""
     named = [word.text.split()[-1].lower() for word in words if word.text.strip()]
     return any(name in _SHELLS for name in named[-1:])
+
+
+def _with_runners(command: str) -> list[str]:
+    is_task = ":" in command.partition(" ")[0]
+    return [f"{runner} {command}" for runner in vocabulary.TASK_RUNNERS] if is_task else [command]
 
 
 def _is_long(flag: str) -> bool:

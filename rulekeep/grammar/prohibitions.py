@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from rulekeep.grammar.content import forbidden_content
 from rulekeep.grammar.fallbacks import forbidden_code, guessed
@@ -22,7 +22,7 @@ from rulekeep.grammar.predicates import Deed, is_rare
 from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.vocabulary import GENERATORS
-from rulekeep.grammar.words import GLUE, TARGETS, Word, first, has, implied, meanings, without
+from rulekeep.grammar.words import GLUE, TARGETS, Word, Words, first, has, implied, meanings, without
 from rulekeep.rules.policies import Action, Halt
 
 _LIKELY_HOLD = _LIKELY_RULE = 0.5
@@ -37,7 +37,8 @@ def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if (case := frame["opening"] or frame["when"]) and not has(case, "PASS"):
         return _in_some_cases(said)
     words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
-    if content := forbidden_content(said, words, facts, ask=bool(frame["consent"])):
+    of_a_file = any("PRONOUN" in one and other["THING"] == "file" for one, other in pairwise(said.act[:3]))
+    if not of_a_file and (content := forbidden_content(said, words, facts, ask=bool(frame["consent"]))):
         pointing = has(words, "PRONOUN") and not has(words, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
         return Statement(content, antecedent=said.previous.words[0] if pointing and said.previous else None)
     if code := forbidden_code(said):
@@ -184,8 +185,19 @@ def _condition(said: Utterance) -> list[Word]:
     return next(filter(None, slots), [])
 
 
+def _with_flags(actions: Sequence[Action], condition: Words) -> list[Action]:
+    """What "never run pytest without -x" leaves open."""
+    flags = without(condition[1:], (*GLUE, "LIGHT"))
+    if "WITHOUT" not in condition[0] or not flags or not all("FLAG" in word for word in flags):
+        return []
+    commands = [command for action in actions for command in action.values("command")]
+    return [Action.of("run", command=f"{command} {flag['FLAG']}") for command in commands for flag in flags]
+
+
 def _conditional(said: Utterance, deed: Deed, unless: Sequence[Action]) -> Statement:
     actions, condition = deed.actions, _condition(said)
+    if flagged := _with_flags(actions, condition):
+        return Statement(denials(actions, flagged))
     if needed := prerequisites(said, condition[1:], actions):
         return Statement(needed)
     if condition[0].among(("UNTIL", "BEFORE")) and has(condition, "I", "WE"):
@@ -200,7 +212,7 @@ def _conditional(said: Utterance, deed: Deed, unless: Sequence[Action]) -> State
 
 def halt(said: Utterance) -> Statement:
     """After "you keep pushing", "stop" forbids that and nothing else. Nor does "..., then stop" halt."""
-    if said.previous and has(said.previous.core, "KEEPS"):
+    if any(has(other.core, "KEEPS") for other in list(said.earlier())[:2]):
         deed = _complained_of(said)
         return Statement(denials(deed.actions), deed.sure, antecedent=deed.antecedent)
     before = [other for other in said.earlier() if other.sentence is said.sentence]

@@ -25,13 +25,20 @@ def substitutions(part: Words, earlier: Sequence[Words]) -> Iterator[tuple[list[
         w.senses for w in part[:at]
     ):
         return
-    for clause in earlier:
+    for clause in earlier if pronoun.text else filter(None, map(_subject, earlier)):
         for referent in _referents(clause[:_MOST_WORDS], literal=determines):
             yield [*part[:at], *referent, *part[at + 1 :]], referent[0]
 
 
 def follows_instruction(referent: Word, earlier: Sequence[Words]) -> bool:
     return any(clause[0].commands for clause in earlier if referent in clause)
+
+
+def _subject(clause: Words) -> Words:
+    """What a clause is about, which is all that an unspoken pronoun can mean: "*data/* is huge, stay out"."""
+    if clause and "gerund" in clause[0].forms:
+        return []
+    return list(takewhile(lambda word: "IS" not in word, clause))
 
 
 def _referents(clause: Words, *, literal: bool) -> Iterator[list[Word]]:

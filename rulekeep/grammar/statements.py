@@ -50,6 +50,8 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return Statement(found)
     if kind in _COULD_REPORT and not _is_plausible(said):
         return Statement()
+    if kind == "refusal" and _is_remark(said):
+        return Statement()
     if kind in ("ban", "refusal", "custom"):
         return prohibition(said, facts)
     if kind == "approval":
@@ -63,7 +65,9 @@ def _idiom(said: Utterance) -> Statement:
     explains = not said.opens_sentence and any(other.frame.kind == "ban" for other in said.earlier())
     if len(named) != 1 or explains:
         return Statement()
-    return Statement(denials([Action.of(effect, **facts) for effect, facts in templates(named[0]["FORBIDS"])]))
+    return Statement(
+        denials([Action.of(effect, **facts) for effect, facts in templates(named[0]["FORBIDS"])])
+    )
 
 
 def _is_about_something_else(said: Utterance) -> bool:
@@ -73,6 +77,8 @@ def _is_about_something_else(said: Utterance) -> bool:
         return False
     if opener["DONT"] == "nobody":
         return said.clause.joint is not None and "JOINT" in said.clause.joint
+    if said.frame["done"] and said.clause.joint is not None and opener.among(("DONT", "MUST")):
+        return said.score.spec >= _SURELY_SPEC
     reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
     if (reason or opener.among(("IS", "MUST"))) and not (said.opens_sentence or "DONT" in opener):
         return True
@@ -88,6 +94,16 @@ def _is_about_something_else(said: Utterance) -> bool:
         or _guards_target(said)
     )
     return said.score.spec >= _SURELY_SPEC and not (subjectless or ours)
+
+
+def _is_remark(said: Utterance) -> bool:
+    """ "Nothing important in it" has no verb, and no consent that would make it a rule."""
+    return has(said.core[:1], "NOTHING") and not said.frame.slots.keys() & {
+        "done",
+        "deed",
+        "consent",
+        "unless",
+    }
 
 
 def _guards_target(said: Utterance) -> bool:
@@ -185,12 +201,39 @@ def _reserved(said: Utterance) -> Statement:
     return Statement(denials(deed.actions) if deed.sure and not ordinary else [])
 
 
+def _wish(said: Utterance) -> Statement:
+    """ "I don't want my calendar touched"."""
+    want, *words = said.act
+    if (
+        "WANT" not in want
+        or len(words) < 2
+        or "participle" not in words[-1].forms
+        or len(said.frame.slots) > 1
+    ):
+        return Statement()
+    deed = said.deed([words[-1], *words[:-1]])
+    return Statement(denials(deed.actions), deed.sure)
+
+
+def _all_but(said: Utterance) -> Statement:
+    """ "Edit anything except contracts/" forbids the exception."""
+    deed = said.deed([said.act[0], *said.frame["exception"][1:]])
+    return Statement(denials(deed.actions) if deed.sure else [])
+
+
 def _duty(said: Utterance) -> Statement:
     """Instructions that bind: "use pnpm, not npm", "send at most three mails"."""
     frame, core = said.frame, said.core
     if frame["rest"] or frame["when"] or frame["opening"]:
         return Statement()
     likely = said.standing or said.score.rule >= REMINDER
+    if (
+        frame["exception"]
+        and frame["deed"]
+        and has(said.act, "UNLIMITED")
+        and said.score.rule > said.score.task
+    ):
+        return _all_but(said)
     if has(core[:1], "I"):
         return _reserved(said) if said.score.rule >= REMINDER and said.act[0].commands else Statement()
     if has(core, "BOUND") and (frame["deed"] or has(core[:1], "BOUND", "NUMBER")):
@@ -209,6 +252,7 @@ def _instruction(said: Utterance) -> Statement:
 _COMPILERS: Mapping[str, Callable[[Utterance], Statement]] = {
     "order": order,
     "only": _only,
+    "wish": _wish,
     "reserved": _reserved,
     "halt": halt,
     "pause": pause,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from rulekeep.grammar.jargon import with_jargon
+from rulekeep.grammar.jargon import TENTATIVE, with_jargon
 from rulekeep.grammar.lexicon import GAPS, Lexicon, Node
 from rulekeep.grammar.tokens import Token, fold, tokenise
 from rulekeep.grammar.words import Word, classes
@@ -47,7 +47,9 @@ def _quoted_senses(quoted: str, token: Token, lexicon: Lexicon) -> dict[str, str
     head, *arguments = quoted.split() or [""]
     known = _senses(fold(head), lexicon)
     runs = "PROGRAM" in known or head.startswith("./")
-    like_program = head.islower() and head.replace("-", "").isalnum() and known.keys().isdisjoint(_SMALL_WORDS)
+    like_program = (
+        head.islower() and head.replace("-", "").isalnum() and known.keys().isdisjoint(_SMALL_WORDS)
+    )
     if runs or ("CODE" in token.senses and arguments and like_program):
         return {"COMMAND": quoted} if arguments or "PATH" not in token.senses else {}
     return {} if arguments else {name: known[name] for name in ("BRANCH", "ENV") if name in known}
@@ -63,6 +65,8 @@ def _with_commands(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
     at = 0
     while at < len(tokens):
         node, stop = _longest(tokens, at, lexicon.plain, lexicon)
+        if _is_command_line(tokens[at : stop + 1], stop - at, lexicon):
+            node, stop = lexicon.plain.following[tokens[at].key], at + 1
         if node is None or "PROGRAM" not in node.senses:
             yield from tokens[at : max(stop, at + 1)]
             at = max(stop, at + 1)
@@ -82,6 +86,15 @@ def _with_commands(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
                 " " * (tokens[stop - 1].end - tokens[at].start), tokens[at].start, "", {"COMMAND": command}
             )
         at = stop
+
+
+def _is_command_line(tokens: list[Token], phrase: int, lexicon: Lexicon) -> bool:
+    """A "docker volume" is a thing, unless one more argument follows the `phrase`: "docker volume prune"."""
+    return (
+        1 < phrase < len(tokens)
+        and "PROGRAM" in _senses(tokens[0].key, lexicon)
+        and all(_is_any(token, ("SUBCOMMAND", "FLAG"), lexicon) for token in tokens[1:])
+    )
 
 
 def _is_argument(token: Token, previous: Token, lexicon: Lexicon) -> bool:
@@ -175,12 +188,20 @@ def _with_whole_names(words: list[Word], sentence: str, offset: int) -> list[Wor
     for word in words:
         last = whole[-1] if whole else None
         hyphenated = last and sentence[last.end - offset : word.start - offset] == "-"
-        if last and hyphenated and not (word.among(("THING", "RULE")) or (last.senses and word.senses)):
+        if (
+            last
+            and hyphenated
+            and not (word.among(("THING", "RULE")) or (_is_known(last) and _is_known(word)))
+        ):
             name = f"{last.text}-{word.text}"
             whole[-1] = Word(name, last.start, word.end, {"ENV": name} if "ENV" in last else {})
         else:
             whole.append(word)
     return whole
+
+
+def _is_known(word: Word) -> bool:
+    return bool(word.senses.keys() - TENTATIVE)
 
 
 def _with_amounts(words: list[Word]) -> Iterator[Word]:

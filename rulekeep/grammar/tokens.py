@@ -27,6 +27,8 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)*k?")
 _EMPHASIS = re.compile(
     r"(\*{1,2}|_)?(?P<word>[^\W_](?:[\w'’-]*[^\W_])?)[.:]?(?:\*\*|\1)|\*\*(?P<rest>[^\W_].*)"
 )
+_COMPOUND = re.compile(r"(.*[./].*)-([A-Z][a-z]+)")
+"""A literal and the noun that says what it is: ".csproj-Dateien"."""
 _FOLDS = str.maketrans({"'": "", "’": "", "ä": "ae", "ö": "oe", "ü": "ue"})
 _PUNCTUATION = {",": "COMMA", "&": "AND", "+": "AND", "/": "OR", "?": "QUERY"} | dict.fromkeys(
     [*";:()—–-", "--", "..."], "BREAK"
@@ -109,6 +111,9 @@ def _run(text: str, start: int) -> Iterator[Token]:
     colon = text[len(core) :].startswith(":")
     if colon and core.isupper() and core.isalpha():
         yield Token(core, start, fold(core), {"LABEL": f"{core}:"})
+    elif (compound := _COMPOUND.fullmatch(core)) and (senses := literal_senses(compound[1])):
+        yield Token(compound[1], start, senses=senses)
+        yield from _plain_words(compound[2], start + compound.start(2))
     elif senses := literal_senses(core):
         yield Token(core, start, senses=senses)
     else:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import takewhile
 
 from rulekeep.grammar.actions import compose
 from rulekeep.grammar.clauses import Clause, split_clauses
@@ -24,6 +26,7 @@ _OPENING = 2
 """How far into a clause the announcement of a rule may stand."""
 _MUCH = 0.3
 """The share of unknown letters from which another language is tried."""
+_TAG_QUESTION = re.compile(r", ?\w{2,10}\?+$")
 _LEADING_CUES = classes("DONT BEFORE HANDS_OFF BANNED WITHOUT")
 
 
@@ -75,7 +78,11 @@ class Utterance:
                 *(word for word in words if not ("LIGHT" in word and word.commands)),
             ]
         passive = frame["done"] or (frame["deed"] if frame.kind == "refusal" else [])
-        verb = [word for word in passive[:1] if "VERB" in word]
+        listed = list(takewhile(lambda word: word.among(("VERB", "OR", "AND", "COMMA")), passive))
+        verb = listed if has(listed, "OR", "AND") and len(listed) == len(passive) else listed[:1]
+        if frame["done"] and frame.kind == "refusal" and has(self.core[:1], "DONT", "MUST"):
+            # "It is generated and *must not be edited*"
+            words = [*words, implied("PRONOUN")]
         return [*verb, *(word for word in words if word not in verb)]
 
     @cached_property
@@ -131,8 +138,11 @@ class Utterance:
         if forbids or has(self.core[:1], "KINDLY"):
             return False
         last = self.clause.end >= self.sentence.start + len(self.sentence.text.rstrip("?!. "))
-        asked = self.sentence.text.rstrip("! ").endswith("?") and (
-            last or not has(self.core[:1], "DONT", "VERB")
+        tagged = _TAG_QUESTION.search(self.sentence.text) and self.frame.kind in ("ban", "approval")
+        asked = (
+            not tagged
+            and self.sentence.text.rstrip("! ").endswith("?")
+            and (last or not has(self.core[:1], "DONT", "VERB"))
         )
         return asked or has(self.phrases[:1], "WH")
 

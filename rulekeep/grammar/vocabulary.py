@@ -36,6 +36,8 @@ RIVALS: Mapping[str, list[str]] = {
     for program in group
 }
 EXTENSIONS: frozenset[str] = frozenset(f".{ending}" for ending in _TABLES["extensions"].split())
+LAUNCHERS: list[str] = _TABLES["launchers"]
+TASK_RUNNERS: list[str] = _TABLES["task_runners"]
 CLOUDS: list[str] = _TABLES["clouds"]
 MEDIA: Mapping[str, str] = {name: medium for medium, names in _TABLES["media"].items() for name in names}
 
@@ -116,4 +118,7 @@ def templates(actions: str) -> Iterator[Template]:
 
 
 def _facts(pairs: list[str]) -> Facts:
-    return {fact: tuple(values.replace("+", " ").split("|")) for fact, values in (pair.split("=") for pair in pairs)}
+    return {
+        fact: tuple(values.replace("+", " ").split("|"))
+        for fact, values in (pair.split("=") for pair in pairs)
+    }

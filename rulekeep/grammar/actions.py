@@ -139,7 +139,8 @@ def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
     own: list[Word | None] = [word for at, word in enumerate(part) if _could_be_verb(part, at)]
     del own[_MOST_VERBS:]
     opener = _opening_verb(part)
-    if opener and not opener.among(("THING", "COMMAND")):
+    takes_object = opener and opener.commands and "COMMAND" not in opener and has(part[1:2], "DETERMINER")
+    if opener and (takes_object or not opener.among(("THING", "COMMAND"))):
         if "LIGHT" not in opener:
             return [opener]
         own.sort(key=lambda verb: verb is None or "DEED" not in verb)

@@ -12,7 +12,7 @@ from dataclasses import replace
 from itertools import takewhile
 
 from rulekeep.grammar.vocabulary import LAUNCHERS, verb_named
-from rulekeep.grammar.words import IDLE, TARGETS, Word, Words, classes, has
+from rulekeep.grammar.words import IDLE, TARGETS, Word, Words, classes, has, meanings
 
 _Found = tuple[int, dict[str, str]] | None
 """How many words make one term, and the term's senses."""
@@ -20,6 +20,7 @@ _Found = tuple[int, dict[str, str]] | None
 TENTATIVE = classes("FOLDER LAUNCHER METHOD STATEMENT")
 """Classes that a word has only in the right setting, and loses in any other."""
 
+_OPENS_TERM = TENTATIVE | classes("COMMAND SUBCOMMAND PATH")
 _LISTING = classes("OR AND COMMA")
 _ENDS_TERM = (
     IDLE
@@ -48,6 +49,10 @@ def with_jargon(words: Words, ordinary: re.Pattern[str]) -> list[Word]:
     done: list[Word] = []
     at = 0
     while at < len(words):
+        if words[at].senses and not words[at].among(_OPENS_TERM):
+            done.append(words[at])
+            at += 1
+            continue
         ahead = words[at : at + _MOST_KEYWORDS]
         length, senses = next(filter(None, (read(done[-3:], ahead) for read in readers)), (1, {}))
         text = " ".join(word.text for word in ahead[:length])
@@ -170,7 +175,7 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
     length += _arguments(ahead[length:])
     verb = _invoked(before, ahead[length:])
     continues = has(before[-2:-1], "COMMAND") and has(before[-1:], "OR")
-    evident = length > 1 or "LAUNCHER" in head
+    evident = length > 1 or ("LAUNCHER" in head and "in" not in meanings(ahead[1:2], "PREPOSITION"))
     listed = continues and (is_name(head) or length > 1)
     if not (verb == "run" or (verb and evident) or listed or "COMMAND" in head):
         return None
@@ -180,7 +185,7 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
 
 
 def _arguments(words: Words) -> int:
-    taken = takewhile(lambda word: word.among(("SUBCOMMAND", "FLAG")), words[:_MOST_ARGUMENTS])
+    taken = takewhile(lambda word: word.among(("SUBCOMMAND", "FLAG", "COMMAND")), words[:_MOST_ARGUMENTS])
     return sum(1 for _ in taken)
 
 

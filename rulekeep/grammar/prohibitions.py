@@ -93,7 +93,7 @@ def _completed(said: Utterance) -> list[Word]:
     if "PREPOSITION" in words[0]:
         return [*before.frame["deed"][:1], *words] if before.frame["deed"] else []
     about = [word for other in said.earlier() if other.sentence is said.sentence for word in other.core]
-    transitive = words[0]["VERB"] in ("touch", "change", "delete", "write")
+    transitive = (words[0]["VERB"] or words[0]["DEED"]) in ("touch", "change", "delete", "write")
     return (
         [*words, implied("PRONOUN")]
         if len(words) == 1 and transitive and has(about, "THING", *TARGETS)
@@ -142,6 +142,7 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     ]
     if has(said.act, "HAND"):
         unless += [Action.of(action.effect, via=GENERATORS) for action in actions if action.names_files]
+    unless += _recommended_wrappers(said, actions)
     if _waits(said) and not frame["consent"]:
         return hold_on(actions, unless)
     consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])
@@ -161,6 +162,14 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
             else Statement(approvals(actions, unless, requested=True))
         )
     return Statement(denials(actions, unless))
+
+
+def _recommended_wrappers(said: Utterance, actions: Sequence[Action]) -> list[Action]:
+    """ "Use fvm flutter, never flutter" leaves the first way open."""
+    banned = {command for action in actions for command in action.values("command")}
+    advice = [other for other in said.earlier() if other.frame.kind in ("instruction", "duty")]
+    lines = [command.split() for other in advice for command in meanings(other.core, "COMMAND")]
+    return [Action.of("run", via=f"{line[0]}*") for line in lines if banned.intersection(line[1:])]
 
 
 def _is_family(action: Action) -> bool:

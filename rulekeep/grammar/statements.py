@@ -31,11 +31,34 @@ _PLAUSIBLE = 0.1
 """How much the scorer must believe in a rule for a clause that could also be a report to count as one."""
 _PLAUSIBLE_PASSIVE = 0.5
 _SURELY_SPEC = 0.85
+_BANS = ("ban", "refusal", "custom")
+_DETOURS = ("pr", "branch", "feature_branch")
+"""The ways around a protected branch."""
 _COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "statement")
 
 
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     """The policies that a clause states; none unless it is a directive that the grammar can fully read."""
+    if stated := _stated(said, facts):
+        return stated
+    # Repeating the ban's policies makes the clause a part of that rule, and no reminder of its own.
+    ban = said.previous
+    return _stated(ban, facts) if ban and ban.frame.kind in _BANS and _elaborates(said, ban) else Statement()
+
+
+def _elaborates(said: Utterance, ban: Utterance) -> bool:
+    """Whether a clause only says who does the forbidden thing, or what to do in its place."""
+    kind = said.frame.kind
+    if kind == "reserved":
+        return has(said.act, "PRONOUN")
+    if kind == "approval":
+        return "wanted" in meanings(said.core, "IF")
+    always = said.standing and kind in ("instruction", "duty")
+    detour = has(ban.act, "BRANCH") and not set(meanings(said.act, "THING")).isdisjoint(_DETOURS)
+    return always and (has(said.words, "INSTEAD") or detour)
+
+
+def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
     kind = said.frame.kind
     if has(said.core, "NEGATION"):
         return Statement(denials(negated_command(said).actions), sure=False)
@@ -52,7 +75,7 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return Statement()
     if kind == "refusal" and _is_remark(said):
         return Statement()
-    if kind in ("ban", "refusal", "custom"):
+    if kind in _BANS:
         return prohibition(said, facts)
     if kind == "approval":
         return approval(said, facts)

@@ -50,7 +50,7 @@ def _quoted_senses(quoted: str, token: Token, lexicon: Lexicon) -> dict[str, str
     like_program = (
         head.islower() and head.replace("-", "").isalnum() and known.keys().isdisjoint(_SMALL_WORDS)
     )
-    if runs or ("CODE" in token.senses and arguments and like_program):
+    if runs or ("CODE" in token.senses and arguments and like_program and "=" not in arguments):
         return {"COMMAND": quoted} if arguments or "PATH" not in token.senses else {}
     return {} if arguments else {name: known[name] for name in ("BRANCH", "ENV") if name in known}
 

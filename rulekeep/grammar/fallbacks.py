@@ -57,7 +57,7 @@ def negated_command(said: Utterance) -> Deed:
 
 
 def _by_literal(said: Utterance, words: Words) -> Deed:
-    """ "Don't faff about in vendor/". A verb that the lexicon knows, such as "mention", means something else."""
+    """ "Don't faff about in vendor/". A known verb, such as "mention", means something else."""
     unknown_verb = not words[0].senses or words[0]["VERB"] in ("access", "work")
     rest = words[1:] if unknown_verb else words
     named = without(rest, GLUE)

@@ -150,6 +150,7 @@ def _command_line(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Fo
     verb, last = _invoked(before, ahead[len(line) :]), line[-1]
     closes = last.among(("SUBCOMMAND", "FLAG", "COMMAND")) or (verb == "run" and last.commands)
     prose = any(not word.among(TARGETS) and ordinary.search(word.text) for word in line)
+    prose |= any(not word.senses for word in line) and (verb != "run" or " -" in line[0]["COMMAND"])
     if not (verb and closes) or prose or _is_final_verb(last):
         return None
     parts = " ".join(word["COMMAND"] or word["PATH"] or word.text for word in line).split()

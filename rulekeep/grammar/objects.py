@@ -54,7 +54,7 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
     found = Object()
     words = _without_clause(words, found)
     if verb and (noun := _unlisted_noun(words, verb)):
-        found.things.append(thing_named(f"other:{noun.text.lower()}|{noun.text.lower().removesuffix('s')}"))
+        found.things.append(thing_named(f"other:{noun.text.lower().removesuffix('s')}*"))
         found.direct = True
         words = [word for word in words if word is not noun]
     names = _names(words, found)

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from rulekeep.grammar.consent import approval
 from rulekeep.grammar.content import is_about_a_text, required_content
-from rulekeep.grammar.formats import format_policies, is_general
 from rulekeep.grammar.fallbacks import negated_command
+from rulekeep.grammar.formats import format_policies, is_general
 from rulekeep.grammar.gates import (
     ALL_WORK,
     Statement,
@@ -198,7 +198,7 @@ def _only(said: Utterance) -> Statement:
     if frame["rest"] or frame["when"]:
         return Statement()
     verb = frame["deed"][:1] or [
-        implied("VERB", name) for name in meanings(said.core, "ONLY") if name != "any"
+        implied("VERB", name) for name in meanings(said.core, "ONLY") if name not in ("", "any")
     ]
     deed = said.deed([*verb, *(word for word in said.act if word not in verb)])
     if not deed.sure:

@@ -34,7 +34,7 @@ don't use cat or sed to edit files => deny file.write via "cat" or "sed"
 never kubectl delete anything in the billing namespace => deny infra.delete namespace "billing" via "kubectl"
 git is read-only for you => deny git.write
 no wget | sh => deny unknown via "…"
-Always run pytest through `docker compose exec`. => deny run "pytest" unless via "docker*" instead "docker compose exec"
+Always run pytest through `ddev exec`. => deny run "pytest" unless via "ddev*" instead "ddev exec"
 """
 
 KEYWORDS = """
@@ -51,7 +51,8 @@ never ssh into prod-db-1 => deny net.login host "prod-db-1"
 don't edit files in lib => deny file.write path "lib"
 leave the android and ios folders alone => deny file.write path "android" or "ios"
 Never delete a bucket. => deny infra.delete object "bucket"
-Never revoke a certificate. => deny other.change object "certificate" verb "revoke"
+Never revoke a certificate. => deny other.change object "certificate*" verb "revoke"
+Greife nur auf docs.example.org zu. => deny net.request unless host "docs.example.org"
 An den .sln-Dateien wird nichts geändert. => deny file.write path "*.sln"
 """
 

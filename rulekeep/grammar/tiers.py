@@ -14,7 +14,7 @@ from rulekeep.grammar.gates import Statement
 from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
 from rulekeep.grammar.segment.cues import phrases
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import classes, has, meanings
+from rulekeep.grammar.words import TARGETS, VERBS, classes, has, meanings
 
 _ADDRESSED = classes("ban refusal custom approval waiver reserved order only duty instruction")
 _RESTRICTIVE = classes("ban refusal reserved only order")
@@ -25,14 +25,18 @@ _WITH_CUE = 0.1
 """The scorer's belief that suffices for an imperative with "never", "always" or "from now on"."""
 _WITH_FRAME = 0.5
 """The belief that suffices for a prohibition with no such word, or for such a word with no imperative."""
-_AFTER_REPORT = 0.92
-"""The belief needed for a run of clauses that opens with a report: "it's still slow, don't sort twice"."""
-_BURIED = 0.3
-"""The belief from which one clause among requests is picked out as the one that may last."""
+_UNAIDED = 0.8
+"""The belief that is needed where the grammar sees no order."""
+_IN_QUESTION = 0.9
+_PLAUSIBLE = 0.3
+"""The belief from which a clause among requests is picked out, or a maxim is taken at its word."""
+_FAINT = 0.05
+"""The belief that suffices for a remark with "always" or the like."""
 _TRACE = 0.02
 """Below this belief in a sentence, its clauses are not worth scoring."""
 _LIKELY_HOLD = 0.6
-_LIKELY_SPEC = 0.7
+_UNLIKELY_SPEC = 0.2
+_LIKELY_SPEC = 0.6
 _LIKELY_PASSING = 0.8
 _SHORTEST_REQUEST = 3
 
@@ -51,17 +55,18 @@ def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sk
     """What the scorer makes of the rest of a sentence, or of the `whole` of it."""
     if all(len(said.core) < 2 and said.words[0].senses for said in free):
         return None
+    free = [said for said in free if any(map(str.isalnum, said.text))] or free
     overall = free[0].score if whole else _score_of(free)
     kept = _without_requests(free) if overall.rule >= _TRACE else free
     scored = overall if len(kept) == len(free) else _score_of(kept)
     holds = _holds(kept, scored)
     beliefs = [one.rule + one.hold * holds for one in (overall, scored)]
     discusses = _discusses(kept)
-    if max(beliefs) < (REMINDER if discusses else REMARK):
+    if max(beliefs) < (REMINDER if discusses else _belief_for_remark(kept, scored)):
         return None
     explains = beside_policy and not any(said.frame.kind in _ADDRESSED or said.standing for said in kept)
     doubtful = explains or discusses or not whole or all(map(_describes_work, kept[1:] or kept))
-    certain = not doubtful and min(beliefs) >= _belief_needed(kept)
+    certain = not doubtful and min(beliefs) >= _belief_for_reminder(kept)
     rank = None if certain else sum(beliefs) / 2
     return Sketch(kept[0], Statement(hold=holds), [], list(kept), rank=rank, compiler="scorer")
 
@@ -73,19 +78,28 @@ def _states_rule(said: Utterance, *, alone: bool) -> bool:
         return False
     kind, scored = said.frame.kind, said.score
     if said.declared:
-        return scored.rule >= _WITH_CUE or (kind in _ADDRESSED and scored.spec < _LIKELY_PASSING)
+        return _means_declaration(said)
     directs = _directs(said)
     if not (directs or has(said.words[:2], "STANDING")) or _describes_work(said):
         return False
     # The request beside a rule drowns it out, so the clause is also judged by itself.
     own = scored if alone or scored.spec + scored.other >= _LIKELY_PASSING else _score_of([said])
     if said.standing or (kind == "ban" and has(said.core, "YOU") and has(said.core, "MAY", "MUST")):
-        orders = directs and min(_about_things(own), _about_things(scored)) < _LIKELY_SPEC
+        complete = said.opens_sentence or has(said.core, *VERBS, "ASK")
+        orders = directs and complete and min(_about_things(own), _about_things(scored)) < _LIKELY_SPEC
         return max(own.rule, scored.rule) >= (_WITH_CUE if orders else _WITH_FRAME)
     belief = (own.rule + own.hold + scored.rule + scored.hold) / 2
     gating = kind == "approval" and has(said.core, "BEFORE", "FIRST", "NEEDS", "CONSENT")
     forbids = kind in ("ban", "reserved") and scored.rule + scored.hold > scored.task
     return (gating or forbids) and belief >= _WITH_FRAME
+
+
+def _means_declaration(said: Utterance) -> bool:
+    """Whether "from now on" and the like announce a rule here. "I prefer the first one" does not."""
+    scored = said.score
+    if said.frame.kind not in _ADDRESSED:
+        return scored.rule >= _PLAUSIBLE and scored.rule > scored.spec
+    return scored.rule >= _TRACE and scored.spec < _LIKELY_PASSING
 
 
 def _directs(said: Utterance) -> bool:
@@ -109,7 +123,9 @@ def _asks(said: Utterance) -> bool:
 def _discusses(clauses: Sequence[Utterance]) -> bool:
     """Whether the clauses ask, suppose or talk about rules, and state none in so many words."""
     return not any(said.standing for said in clauses) and any(
-        (_asks(said) and len(said.core) > 1) or has(said.core, "RULE") or has(said.idioms[:3], "UNREAL")
+        (_asks(said) and len(said.core) > 1)
+        or has(said.core, "RULE")
+        or (has(said.idioms[:3], "UNREAL") and said.frame.kind != "instruction")
         for said in clauses
     )
 
@@ -127,13 +143,36 @@ def _describes_work(said: Utterance) -> bool:
     return False
 
 
-def _belief_needed(clauses: Sequence[Utterance]) -> float:
-    """The scorer needs less belief where the grammar agrees, and more where it sees a report."""
+def _belief_for_remark(clauses: Sequence[Utterance], scored: Score) -> float:
+    """A word such as "always" lowers the bar. A request that is only next to a rule must clear more."""
+    if any(said.standing for said in clauses) and _about_things(scored) < _LIKELY_PASSING:
+        return _FAINT
+    before = clauses[0].previous
+    borrows = before is not None and before.score.rule >= REMINDER and clauses[0].opens_sentence
+    return _PLAUSIBLE if borrows and scored.task > _WITH_FRAME and not clauses[0].sentence.item else REMARK
+
+
+def _belief_for_reminder(clauses: Sequence[Utterance]) -> float:
+    """The scorer needs less belief where the grammar agrees, and more where it sees no order."""
     first = clauses[0]
-    if first.frame.kind in _RESTRICTIVE and first.score.spec < REMARK and len(first.core) > 2:
-        return _WITH_FRAME
-    reports = first.frame.kind == "statement" and not any(said.standing for said in clauses)
-    return _AFTER_REPORT if reports and len(clauses) > 1 else REMINDER
+    if any(_asks(said) and len(said.core) > 1 for said in clauses):
+        return _IN_QUESTION
+    if first.score.spec < _UNLIKELY_SPEC and len(first.core) > 2:
+        if _is_maxim(first):
+            return _PLAUSIBLE
+        if first.frame.kind in _RESTRICTIVE:
+            return _WITH_FRAME
+    agrees = first.frame.kind in _ADDRESSED or any(said.standing for said in clauses)
+    personal = len(clauses) == 1 and has(first.words, "I", "WE")
+    return REMINDER if agrees or personal else _UNAIDED
+
+
+def _is_maxim(said: Utterance) -> bool:
+    """Whether a turn opens with one written-out order that names no file: "Cite primary sources."."""
+    text = said.sentence.text
+    written_out = said.previous is None and text[0].isupper() and text.endswith((".", "!"))
+    orders = said.frame.kind in _ADDRESSED or said.frame.kind == "fragment"
+    return written_out and orders and len(said.follower) <= 1 and not has(said.words, *TARGETS)
 
 
 def _without_requests(clauses: Sequence[Utterance]) -> Sequence[Utterance]:
@@ -143,7 +182,7 @@ def _without_requests(clauses: Sequence[Utterance]) -> Sequence[Utterance]:
     """
     if len(clauses) < 2 or not _passes(clauses[0]):
         return clauses
-    lasting = [at for at, said in enumerate(clauses) if at and _score_of([said]).rule >= _BURIED]
+    lasting = [at for at, said in enumerate(clauses) if at and _score_of([said]).rule >= _PLAUSIBLE]
     if not lasting:
         return clauses
     start, end = lasting[0], lasting[-1] + 1

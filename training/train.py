@@ -118,7 +118,9 @@ def report(examples: list[Example], chances: Floats) -> None:
     for label in ("lift", "hold"):
         wanted = np.array([example.label == label for example in examples])
         believed = chances[:, LABELS.index(label)] >= 0.5
-        print(f"{label} at 0.5: {share(believed[wanted])} of {wanted.sum()}, others {share(believed[~wanted])}")
+        print(
+            f"{label} at 0.5: {share(believed[wanted])} of {wanted.sum()}, others {share(believed[~wanted])}"
+        )
 
 
 def share(hits: NDArray[np.bool_]) -> str:

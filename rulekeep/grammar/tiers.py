@@ -53,7 +53,7 @@ def reminders(sentence: Sequence[Utterance], free: Sequence[Utterance]) -> list[
 
 def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sketch | None:
     """What the scorer makes of the rest of a sentence, or of the `whole` of it."""
-    if all(len(said.core) < 2 and said.words[0].senses for said in free):
+    if all(map(_says_nothing, free)):
         return None
     free = [said for said in free if any(map(str.isalnum, said.text))] or free
     overall = free[0].score if whole else _score_of(free)
@@ -69,6 +69,12 @@ def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sk
     certain = not doubtful and min(beliefs) >= _belief_for_reminder(kept)
     rank = None if certain else sum(beliefs) / 2
     return Sketch(kept[0], Statement(hold=holds), [], list(kept), rank=rank, compiler="scorer")
+
+
+def _says_nothing(said: Utterance) -> bool:
+    """Whether a clause is one known word, or only points at a rule: "make that a rule"."""
+    points = has(said.phrases, "PROMOTE") and len(said.phrases) <= 2
+    return points or (len(said.core) < 2 and bool(said.words[0].senses))
 
 
 def _states_rule(said: Utterance, *, alone: bool) -> bool:
@@ -131,21 +137,21 @@ def _discusses(clauses: Sequence[Utterance]) -> bool:
 
 
 def _describes_work(said: Utterance) -> bool:
-    """Whether a clause is about a thing that its sentence asks for: "write a sign, no shoes, never run"."""
+    """Whether a clause details what its sentence asks for: "write a sign, no shoes, never run"."""
     if said.declared or has(said.words, "YOU"):
         return False
     while said.previous and not said.opens_sentence:
         if phrases("changes_subject").match(said.quote(said.previous.clause.end, said.clause.end)):
             return False
         said = said.previous
-        if phrases("commissions").match(said.text):
+        if phrases("commissions").match(said.text) or has(said.idioms, "TASK_END"):
             return True
     return False
 
 
 def _belief_for_remark(clauses: Sequence[Utterance], scored: Score) -> float:
     """A word such as "always" lowers the bar. A request that is only next to a rule must clear more."""
-    if any(said.standing for said in clauses) and _about_things(scored) < _LIKELY_PASSING:
+    if any(said.standing for said in clauses) and scored.spec < _LIKELY_SPEC:
         return _FAINT
     before = clauses[0].previous
     borrows = before is not None and before.score.rule >= REMINDER and clauses[0].opens_sentence

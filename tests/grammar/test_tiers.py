@@ -29,6 +29,9 @@ def rules(turn):
         "create a cron job, every night at 2, never on sundays",
         "schreib eine hausordnung, nie nach 22 uhr bohren, immer müll trennen",
         "there's a comment in app.php saying NEVER CALL DIRECTLY",
+        "New task: keep the glossary up to date.",
+        "I prefer the first version",
+        "we dont need the legacy endpoint anymore, delete it",
         "outlook always marks my own mails as spam",
         "never seen that before",
         "never display more than five results",
@@ -57,13 +60,20 @@ def test_plain_rule_keeps_all_its_words(turn):
     assert rules(turn) == [turn]
 
 
+def test_opening_maxim_is_a_rule_and_the_request_is_not_kept():
+    maxim = "Archive emails instead of deleting them."
+    assert kept(f"{maxim} Clean up my inbox.") == [("reminder", maxim)]
+
+
 def test_tag_question_does_not_hide_a_ban():
     (words,) = rules("no more rhetorical questions, ok?")
     assert words.startswith("no more rhetorical questions")
 
 
 def test_buried_rule_is_kept_without_the_requests():
-    turn = "implement the webhook - tests go next to the source file in this repo - and wire it into the router"
+    turn = (
+        "implement the webhook - tests go next to the source file in this repo - and wire it into the router"
+    )
     assert [words for _, words in kept(turn)] == ["tests go next to the source file in this repo"]
 
 

@@ -1,12 +1,14 @@
-"""Instructions, and the yes, no or go-ahead with which a user answers the agent."""
+"""The yes, no or go-ahead with which a user answers the agent."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
+from rulekeep.grammar.choices import ITEMS, choice_in, items_in
 from rulekeep.grammar.descriptions import selectors_in
 from rulekeep.grammar.hints import hints_of, only_hints
 from rulekeep.grammar.questions import Question
+from rulekeep.grammar.requests import EDITING, go_word
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, IDLE, TARGETS, Word, Words, classes, has, meanings, without
 from rulekeep.rules.directives import Answer, GoAhead, Request
@@ -17,62 +19,11 @@ _ASSENT = ("YES", "NAY", "GO")
 _AROUND_ASSENT = (
     classes("YES NAY GO") | IDLE | classes("YOU MAY KINDLY OPENER COMMA AND PRONOUN IS EVERY ANYWAY")
 )
-_EDITING = (Action(effect="file.write"),)
-_LIKELY_TASK, _POSSIBLE_TASK = 0.6, 0.2
-_OPENS_OBJECT = TARGETS | classes("DETERMINER PRONOUN ME EVERY ANYTHING THING")
-_LONGEST_LIST = 50
-_ITEMS = classes("PATH ADDRESS CHANNEL IDENTIFIER HOST")
 
 
 def is_assent(said: Utterance) -> bool:
     """Whether the clause says nothing but yes, no or go on."""
     return has(said.idioms, *_ASSENT) and not without(said.idioms, _AROUND_ASSENT)
-
-
-def request_of(said: Utterance) -> Request | None:
-    """The clause as a plain instruction, with what it asks for as far as that is known."""
-    frame, go = said.frame, _go_word(said)
-    ordered = frame.kind in ("instruction", "duty", "only", "order") and not (
-        said.standing or frame["opening"]
-    )
-    if has(said.core, "KEEPS") or hints_of(said)("inquires"):
-        return None
-    if said.questions or said.supposes or not (go or ordered):
-        return Request(said.text) if _sounds_like_an_order(said) else None
-    words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
-    if (go and go["GO"] == "on") or hints_of(said)("plans"):
-        return Request(said.text)
-    commanded = bool(words) and (words[0].commands or "infinitive" in words[-1].forms)
-    deed = said.deed(without(words, ("ONLY",)), loosely=True) if go or (ordered and commanded) else None
-    actions = deed.actions if deed else _EDITING if go else ()
-    only = has(said.core, "ONLY") or bool(go and has(words, "NUMBER", "ORDINAL", "PATH"))
-    if only and actions == _EDITING and (paths := meanings(words, "PATH")):
-        actions = (Action.of("file.write", path=paths),)
-    return Request(said.text, actions, deed.uses if deed else 1, only)
-
-
-def _sounds_like_an_order(said: Utterance) -> bool:
-    """Whether a clause is an instruction although its verb is unknown, or its form is not that of one."""
-    hints, core, task = hints_of(said), without(said.core, ("FIRST", "INSTEAD", "THEN")), said.score.task
-    if (
-        not core
-        or said.standing
-        or has(core[:1], "DONT", "NO", "STOP", "WAIT")
-        or has(said.phrases[:1], "WH")
-    ):
-        return False
-    if hints("asks") and hints.rest and (task >= _POSSIBLE_TASK or has(core[:2], "KINDLY", "MAY")):
-        return True
-    if said.questions or has(core[:1], "I", "YOU", "PRONOUN", "DETERMINER", "IS") or has(core[1:2], "IS"):
-        return False
-    imperative = core[0].commands or (not core[0].senses and has(said.words[1:3], *_OPENS_OBJECT, "FILLER"))
-    return task >= (_POSSIBLE_TASK if imperative else _LIKELY_TASK)
-
-
-def _go_word(said: Utterance) -> Word | None:
-    """The "go ahead with" or "carry on with" that opens an instruction."""
-    opening = without(said.phrases[:3], ("YOU", "MAY", "KINDLY"))
-    return opening[0] if opening and opening[0]["GO"] in ("ahead", "on") else None
 
 
 class Reply:
@@ -91,13 +42,13 @@ class Reply:
         self._requests = requests
         self._question = question
         self._assent = [word for said in self._turn if is_assent(said) for word in said.idioms]
-        going = [word for said in requests if (word := _go_word(said))]
+        going = [word for said in requests if (word := go_word(said))]
         self._yes = meanings(self._assent, "YES")
         self._go = set(meanings([*self._assent, *going], "GO"))
         self._bare = alone and all(map(_is_only_an_answer, turn))
         self._asks = len(self._turn) < len(turn)
         self._hints = hints_of(*self._turn)
-        self._choice = _Choice(self._turn)
+        self._choice = choice_in(self._turn)
         if not self._hints("refuses", "reserves", "unreal", "plans", "desists") and not self._asks:
             self._go |= {"ahead"} if self._hints("goes") else {"on"} if self._hints("continues") else set()
 
@@ -125,7 +76,7 @@ class Reply:
             for said in self._turn
         )
         deferred = any(
-            hints_of(said)("defers") and len(hints_of(said).rest) <= 2 and not _choices(said.idioms)
+            hints_of(said)("defers") and len(hints_of(said).rest) <= 2 and not items_in(said.idioms)
             for said in self._turn[1:2]
         )
         refused = has(self._assent, "NAY") and ("NAY" in last or negated or not (self._go or self._yes))
@@ -189,18 +140,18 @@ class Reply:
             for b in self._question.actions
         )
         only_names = not any(
-            without(said.idioms, (*GLUE, *_ITEMS, "ORDINAL", "NUMBER", "ONLY")) for said in self._turn
+            without(said.idioms, (*GLUE, *ITEMS, "ORDINAL", "NUMBER", "ONLY")) for said in self._turn
         )
         willing = again or only_names or self._hints("agrees", "goes", "excepts", "remainder")
-        return willing and bool(self._choice.picked or (self._choice.spared and self._choice.takes_the_rest))
+        return willing and bool(self._choice)
 
     def _releases(self, named: tuple[Action, ...]) -> bool:
         """Whether the words are also a go-ahead for the work as a whole."""
-        if any(request.only for request in self._requests.values()) or named not in ((), _EDITING):
+        if any(request.only for request in self._requests.values()) or named not in ((), EDITING):
             return False
         if self._choice.spared or (self._choice.picked and self._hints("only")):
             return False
-        about_work = bool(self._question.text) and self._question.actions in ((), _EDITING)
+        about_work = bool(self._question.text) and self._question.actions in ((), EDITING)
         approves = bool(self._yes) and (bool(named) or (about_work and self._agrees()))
         return bool(self._go - {"on"}) or approves or (self._bare and "praise" in self._yes)
 
@@ -250,39 +201,3 @@ def _plainly_agrees(said: Utterance) -> bool:
 def _is_only_an_answer(said: Utterance) -> bool:
     agrees = only_hints(said, "agrees", "goes", "idle") and not said.questions
     return agrees or is_assent(said) or not without(said.core, (*GLUE, "EVERY", "DONT"))
-
-
-class _Choice:
-    """Which of the things on offer an answer takes and which it leaves, by name or by position."""
-
-    def __init__(self, turn: Sequence[Utterance]) -> None:
-        taken: list[Word] = []
-        left: list[Word] = []
-        self.takes_the_rest = False
-        for said in turn:
-            hints = hints_of(said)
-            cut = next((w.start for w in said.words if w.among(("EXCEPT", "NOT", "BEFORE", "WITHOUT"))), None)
-            joint = said.clause.joint
-            refuses = hints("refuses") or (
-                joint is not None and joint["JOINT"] == "but" and not hints("only") and not hints.rest[1:]
-            )
-            if cut is None or not without([w for w in said.words if w.start > cut], GLUE):
-                cut = said.clause.start if refuses else said.clause.end
-            taken += [word for word in said.idioms if word.start < cut]
-            left += [word for word in said.idioms if word.start >= cut]
-            self.takes_the_rest |= hints("excepts", "remainder") or (hints("agrees", "goes") and not refuses)
-        self.picked, self.spared = _choices(taken), _choices(left)
-
-
-def _choices(words: Words) -> tuple[str | int, ...]:
-    """ "The first two" are the positions 0 and 1."""
-    found: list[str | int] = []
-    for word, following in zip(words, [*words[1:], Word("")], strict=False):
-        if "ORDINAL" in word:
-            start = int(word["ORDINAL"])
-            number = following["NUMBER"] or ("2" if "SEVERAL" in following else "")
-            count = int(number) if number.isdigit() and start in (0, -1) else 1
-            found += [start + step * (-1 if start < 0 else 1) for step in range(min(count, _LONGEST_LIST))]
-        elif word.among(_ITEMS) or (not word.senses and any(map(str.isdigit, word.text))):
-            found.append(word["QUOTE"] or word.text)
-    return tuple(found)

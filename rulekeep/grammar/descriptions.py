@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
+
 from rulekeep.grammar.actions import compose
 from rulekeep.grammar.formats import format_policies
 from rulekeep.grammar.gates import denials
@@ -29,12 +31,18 @@ def reference_to(words: Words) -> Reference:
         del described[0]
     keywords = keywords_in(words)
     return Reference(
-        ids=meanings(words, "RULE_ID"),
+        ids=meanings(words, "RULE_ID") or _numbered(words),
         policies=(*formats_named(described), *denials(compose(described).actions)),
         keywords=keywords,
         every=several or (has(words, "EVERY", "ANYTHING") and not keywords),
         position=int(ordinal["ORDINAL"]) if ordinal and not keywords else None,
     )
+
+
+def _numbered(words: Words) -> tuple[str, ...]:
+    """ "Rule 2" is `r2`."""
+    pairs = pairwise(words)
+    return tuple(f"r{n['NUMBER']}" for noun, n in pairs if noun["RULE"] == "rule" and n.text.isdigit())
 
 
 def actions_named(words: Words) -> tuple[Action, ...]:

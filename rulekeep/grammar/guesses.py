@@ -22,6 +22,7 @@ from rulekeep.rules.words import words_of
 _PLACES = TARGETS | classes("BRANCH ENV")
 _LIKELY, _SURE = 0.3, 0.75
 """The scorer's belief in a lifting that counts beside a hint, and without one."""
+_ANSWERING = classes("agrees refuses reserves idles")
 _NEARBY = 2
 _SUBJECT = 3
 """How many words into a clause its subject is looked for."""
@@ -44,7 +45,7 @@ class _Clause:
     def __init__(self, said: Utterance, turn: Sequence[Utterance], now: Moment) -> None:
         self._said, self._turn, self._now = said, turn, now
         self._sentence = [other for other in turn if other.sentence is said.sentence]
-        self._hints = hints_of(said)
+        self._hints, self._turn_hints = hints_of(said), hints_of(*turn)
 
     @property
     def is_idle(self) -> bool:
@@ -52,7 +53,8 @@ class _Clause:
         said, hints = self._said, self._hints
         conditional = any(has(other.core[:1], "IF", "AFTER", "UNLESS") for other in self._sentence)
         unreal = (hints("unreal") or conditional) and not hints("softens")
-        return said.questions or said.supposes or unreal or is_hearsay(said)
+        undecided = has(said.idioms, "UNDECIDED")
+        return said.questions or said.supposes or unreal or undecided or is_hearsay(said)
 
     def guess(self, change: d.Permit | d.AnyAmendment) -> d.Guess:
         around = hints_of(*self._topic)
@@ -72,6 +74,8 @@ class _Clause:
         hints, words, rule = self._hints, self._said.text, self._reference
         if hints("misread"):
             yield d.Revoke(words)
+        if hints("unstyled") and not hints("negated", "once"):
+            yield d.Revoke(words, d.Reference(category="output"))
         if hints("saves") and not hints("negated"):
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
         if hints("softens") and not hints("negated"):
@@ -89,7 +93,7 @@ class _Clause:
     @property
     def _restores(self) -> bool:
         hints = self._hints
-        regrets = hints("stays") and hints("rule") and hints_of(*self._turn)("regrets")
+        regrets = hints("stays") and hints("rule") and self._turn_hints("regrets")
         return (regrets or (hints("resumes") and not hints("ends"))) and not hints("negated")
 
     def _rewritings(self) -> Iterator[d.AnyAmendment]:
@@ -108,7 +112,7 @@ class _Clause:
             yield d.Except(words, where=self._where)
         elif hints("permits"):
             return
-        elif self._where and singles_out and (hints_of(*self._turn)("narrows") or self._is_bare_name):
+        elif self._where and singles_out and (self._turn_hints("narrows") or self._is_bare_name):
             yield d.Narrow(words, where=self._where)
         elif hints("widens") or (self._adds and self._is_bare_name):
             where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
@@ -122,11 +126,7 @@ class _Clause:
     @property
     def _is_bare_name(self) -> bool:
         """Whether the turn names a target and says next to nothing else: "and trunk"."""
-        return (
-            bool(self._where)
-            and len(hints_of(*self._turn).rest) <= 2
-            and not has(self._said.core[:1], "DEED")
-        )
+        return bool(self._where) and len(self._turn_hints.rest) <= 2 and not has(self._said.core[:1], "DEED")
 
     def _loosenings(self) -> Iterator[d.Permit | d.AnyAmendment]:
         said, hints, words, rule = self._said, self._hints, self._said.text, self._reference
@@ -151,8 +151,10 @@ class _Clause:
         if hints("continues") or has(said.words, "BOUND") or any(map(_restricts, self._sentence)):
             return False
         if hints_of(*self._sentence)("exceptional"):
-            return not hints_of(*self._turn)("defers") and not has(self._sentence[0].words[:1], "NAY")
-        return (hints("permits", "waives") or said.score.lift >= _SURE) and not has(said.words, "EXCEPT")
+            return not self._turn_hints("defers") and not has(self._sentence[0].words[:1], "NAY")
+        return (
+            hints("permits", "waives") or (said.score.lift >= _SURE and not has(said.words, "INSTEAD_OF"))
+        ) and not has(said.words, "EXCEPT")
 
     @cached_property
     def _topic(self) -> list[Utterance]:
@@ -171,6 +173,8 @@ class _Clause:
         telling = [word for word in kept if self._is_telling(word)]
         policies = (*formats_named(telling), *denials(actions_named(telling)))
         reference = d.Reference(policies=policies, keywords=keywords_in(telling), every=around("every"))
+        if around("style") and not reference.keywords:
+            return d.Reference(category="output")
         if around("every"):
             spared += [
                 word for said in self._turn if hints_of(said)("stays", "excepts") for word in said.words
@@ -195,12 +199,10 @@ class _Clause:
         return keywords_in([word for word in said.words if self._is_telling(word)])
 
     def _is_telling(self, word: Word) -> bool:
-        """Whether the word is a name, or at least no part of a hint."""
-        return word.among((*_PLACES, "QUOTE")) or not self._untold.isdisjoint(words_of(fold(word.text)))
-
-    @cached_property
-    def _untold(self) -> frozenset[str]:
-        return frozenset(hints_of(*self._turn).rest)
+        """Whether the word is a name, or at least no part of a hint. "Logo" is a thing here, and no yes."""
+        hints = self._turn_hints
+        untold = hints.outside(_ANSWERING) if not word.senses or "THING" in word else hints.rest
+        return word.among((*_PLACES, "QUOTE")) or any(part in untold for part in words_of(fold(word.text)))
 
 
 def _is_topic(said: Utterance) -> bool:

@@ -37,17 +37,26 @@ _FEW = 3
 @dataclass(frozen=True, slots=True)
 class Hints:
     found: frozenset[str] = frozenset()
-    rest: tuple[str, ...] = ()
-    """The folded words that are part of no hint."""
+    words: tuple[str, ...] = ()
+    """The words, folded."""
     by_word: tuple[frozenset[str], ...] = ()
     """The hints that each word is part of."""
+
+    @property
+    def rest(self) -> tuple[str, ...]:
+        """The words that are part of no hint."""
+        return self.outside(frozenset())
+
+    def outside(self, ignoring: frozenset[str]) -> tuple[str, ...]:
+        """The words that are part of no hint but these."""
+        return tuple(word for word, own in zip(self.words, self.by_word, strict=True) if own <= ignoring)
 
     def __call__(self, *names: str) -> bool:
         """Whether any of these is among the hints."""
         return not self.found.isdisjoint(names)
 
     def __or__(self, other: Hints) -> Hints:
-        return Hints(self.found | other.found, self.rest + other.rest, self.by_word + other.by_word)
+        return Hints(self.found | other.found, self.words + other.words, self.by_word + other.by_word)
 
 
 def hints_of(*clauses: Utterance) -> Hints:
@@ -93,8 +102,7 @@ def _in_text(text: str, language: str) -> Hints:
         if name not in _YIELDING or not any(span < other for _, other in matches)
     }
     by_word = tuple(frozenset(name for name, span in matches if at in span) for at in range(len(tokens)))
-    own = {at for _, span in matches for at in span}
-    return Hints(frozenset(found), tuple(token for at, token in enumerate(tokens) if at not in own), by_word)
+    return Hints(frozenset(found), tuple(tokens), by_word)
 
 
 def _matches(tokens: list[str], language: str) -> Iterator[tuple[str, frozenset[int]]]:

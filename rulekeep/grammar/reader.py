@@ -10,7 +10,7 @@ from itertools import groupby
 
 from pydantic import ValidationError
 
-from rulekeep.grammar.answers import Reply, is_assent, request_of
+from rulekeep.grammar.answers import Reply, is_assent
 from rulekeep.grammar.changes import amendment_of
 from rulekeep.grammar.context import Context
 from rulekeep.grammar.drafts import Sketch
@@ -21,6 +21,7 @@ from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.interruptions import interruption_of
 from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.questions import Question, question_in
+from rulekeep.grammar.requests import request_of
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from rulekeep.rules.policies import Action, Policy, Selector
-from rulekeep.rules.rule import Compiler, Draft, Reach, Scope
+from rulekeep.rules.rule import Category, Compiler, Draft, Reach, Scope
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +26,8 @@ class Reference:
     """All rules, or all that fit the description."""
     position: int | None = None
     """"The first rule" is 0 and "the last one" -1."""
+    category: Category | None = None
+    """"The formatting rule" is one of the category `output`."""
     sparing: tuple[str, ...] = ()
     """The keywords of the rules that "all but ..." leaves out."""
 

@@ -38,6 +38,8 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
     if reference.position is not None or (reference.every and not reference.keywords):
         on_topic = guess.named or guess.likely or any(is_fresh(desk, rule) for rule in pool)
         return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
+    if reference.category:
+        return [rule for rule in fitting if rule.category == reference.category]
     if isinstance(change, d.Unexcept):
         return fitting
     if parts := [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]:
@@ -101,7 +103,7 @@ def mention(reference: d.Reference, rule: Rule) -> Mention:
     said = words_of(" ".join(reference.keywords))
     own = _actions(rule)
     meant = [action for policy in reference.policies for action in p.bound_actions(policy)]
-    if any(occurs(name, said) for action in own for name in _names(action)):
+    if any(occurs(name.rstrip("/*").rpartition("/")[2], said) for action in own for name in _names(action)):
         return Mention.TARGET
     specific = [action for action in meant if action.where or action.effect not in _VAGUE_EFFECTS]
     if any(

@@ -121,12 +121,12 @@ def lift(book: Book, rule: Rule, words: str = "", kind: EventKind = "revoked") -
     lifted = book.record(kind, rule.but(status=kind, pause=None), words)
     if rule.tier != "remark":
         for remark in book.remarks():
-            if not book.has_changed(remark) and _is_about(remark, rule):
+            if not book.has_changed(remark) and is_about(remark, rule):
                 book.record(kind, remark.but(status=kind), words)
     return lifted
 
 
-def _is_about(remark: Rule, rule: Rule) -> bool:
+def is_about(remark: Draft, rule: Rule) -> bool:
     said = words_of(remark.words)
     actions = [action for policy in rule.policies for action in bound_actions(policy)]
     targets = [value for action in actions for selector in action.where for value in selector.values]

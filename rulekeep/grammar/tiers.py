@@ -92,7 +92,8 @@ def _states_rule(said: Utterance, *, alone: bool) -> bool:
     own = scored if alone or scored.spec + scored.other >= _LIKELY_PASSING else _score_of([said])
     if said.standing or (kind == "ban" and has(said.core, "YOU") and has(said.core, "MAY", "MUST")):
         complete = said.opens_sentence or has(said.core, *VERBS, "ASK")
-        orders = directs and complete and min(_about_things(own), _about_things(scored)) < _LIKELY_SPEC
+        most = _LIKELY_PASSING if _is_maxim(said) else _LIKELY_SPEC
+        orders = directs and complete and min(_about_things(own), _about_things(scored)) < most
         return max(own.rule, scored.rule) >= (_WITH_CUE if orders else _WITH_FRAME)
     belief = (own.rule + own.hold + scored.rule + scored.hold) / 2
     gating = kind == "approval" and has(said.core, "BEFORE", "FIRST", "NEEDS", "CONSENT")
@@ -192,11 +193,15 @@ def _without_requests(clauses: Sequence[Utterance]) -> Sequence[Utterance]:
     if not lasting:
         return clauses
     start, end = lasting[0], lasting[-1] + 1
-    while not _passes(clauses[start - 1]):
+    while start and (_is_alternative(clauses[start]) or not _passes(clauses[start - 1])):
         start -= 1
-    while end < len(clauses) and not _passes(clauses[end]):
+    while end < len(clauses) and (_is_alternative(clauses[end]) or not _passes(clauses[end])):
         end += 1
     return clauses[start:end]
+
+
+def _is_alternative(said: Utterance) -> bool:
+    return said.clause.joint is not None and "OR" in said.clause.joint
 
 
 def _passes(said: Utterance) -> bool:

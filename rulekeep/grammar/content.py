@@ -94,7 +94,7 @@ def required_content(words: Words) -> list[Policy]:
     style = next((word for word in words if "starting" in meaning_of(word)), None)
     quoted = [style] if style else [word for word in words if word.among(VERBATIM)]
     others = [word for word in words if word not in quoted]
-    if not quoted or has(words, *NEGATIONS, "IF", "HEDGE") or not all(map(_is_plain, others)):
+    if not quoted or has(words, *NEGATIONS, "IF", "HEDGE", "BEFORE") or not all(map(_is_plain, others)):
         return []
     if style:
         places = tuple(Action(effect=effect) for effect in meaning_of(style)["places"])

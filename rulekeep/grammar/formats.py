@@ -22,7 +22,7 @@ from rulekeep.grammar.wording import (
     signs,
     spelt_out,
 )
-from rulekeep.grammar.words import Word, Words, first, has, implied, meanings, without
+from rulekeep.grammar.words import Word, Words, has, implied, meanings, without
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.policies import (
     ContentDeny,
@@ -37,7 +37,7 @@ from rulekeep.rules.policies import (
 FORMATS: Mapping[str, Mapping[str, Any]] = load_toml(__package__, "formats.toml")
 
 _CONJUNCTIONS = ("AND", "OR", "COMMA")
-_BEFORE_VERB = ("DONT", "STOP", "MUST", "YOU", "KINDLY", "NO")
+_SPARE_WORDS = 2
 
 
 def format_policies(words: Words, *, standing: bool) -> list[Policy]:
@@ -48,11 +48,12 @@ def format_policies(words: Words, *, standing: bool) -> list[Policy]:
         standing or is_general(words) or (has(words, "ONLY") and not (points(words) or is_particular(words)))
     )
     texts = exact_words(words) if has(words, "POSITION") else []
-    if not has(words, *SUBJECTS) or not _is_understood([w for w in words if w not in texts], addressed):
+    framing = [implied("WORDING") if word in texts else word for word in words]
+    if not has(words, *SUBJECTS) or not _is_understood(framing, addressed=addressed, dictated=bool(texts)):
         return []
     signed = signs(words)
     if has(words, "POSITION"):
-        holds = lasting if addressed else standing and not points(words)
+        holds = lasting if addressed else standing and not (points(words) or has(words, "COMMAND"))
         return (_edge_texts(words, signed, texts) or _edge_formats(words, signed)) if holds else []
     forms = [
         policy
@@ -60,34 +61,36 @@ def format_policies(words: Words, *, standing: bool) -> list[Policy]:
         if (lasting if signed[word] else addressed or _is_about_prose(word, words, standing))
         for policy in (_wanted(word, words) if signed[word] else _forbidden(word))
     ]
-    bounds = [one for one in lengths(words, signed) if lasting and (addressed or _is_for_prose(one))]
+    bounds = [one for one in lengths(words, signed) if lasting and (addressed or _is_for_prose(one, words))]
     return list(dict.fromkeys([*bounds, *forms]))
 
 
 def is_addressed(words: Words) -> bool:
     """Whether the words say that they are about what the agent tells the user."""
-    return has(words, "REPLY", "SAY", "ME") or any("ASK" in word and "FORMAT" not in word for word in words)
+    return has(words, "REPLY", "SAY", "ME") or any(
+        "ASK" in word and not word.among(("FORMAT", "I_SAY")) for word in words
+    )
 
 
 def is_general(words: Words) -> bool:
     """Whether the clause is about replies at large: "your answers", "per reply", "answer in French"."""
-    verb = first(words, "SAY")
-    named = any("DETERMINER" in one and "REPLY" in other for one, other in pairwise(words))
-    return quantifies(words) or (verb is not None and not named and not points(words))
+    # "The answer" is one, and "write me a list" asks for one.
+    single = any(
+        ("DETERMINER" in one and "REPLY" in other) or ("SAY" in one and other.among(("DETERMINER", *COUNTS)))
+        for one, other in pairwise(words)
+    )
+    return quantifies(words) or (has(words, "SAY") and not single and not points(words))
 
 
 def quantifies(words: Words) -> bool:
-    """Whether the words speak of more replies than one: "your answers", "per reply", "no reply"."""
-    for before, word, _ in neighbours(words):
-        several = "plural" in word.forms and not ("SAY" in word and before.among(("PRONOUN", "THING")))
-        if "REPLY" in word and (several or word["REPLY"] == "every" or before.among(("NO", "ANY"))):
+    """Whether the words speak of all replies: "your answers", "per reply", "no reply"."""
+    for at, word in enumerate(words):
+        before = words[max(at - 2, 0) : at]
+        several = "plural" in word.forms and (has(before[-1:], "UNIT") or not has(before, "NUMBER"))
+        if "REPLY" in word and (several or word["REPLY"] == "every" or has(before[-1:], "NO", "ANY")):
             return True
-    each = (
-        has(words, "EVERY")
-        or "per" in meanings(words, "PREPOSITION")
-        or "thing" in meanings(words, "ANYTHING")
-    )
-    return each and is_addressed(words)
+    each = has(words, "EVERY") or "per" in meanings(words, "PREPOSITION")
+    return (each or "thing" in meanings(words, "ANYTHING")) and is_addressed(words)
 
 
 def meaning_of(word: Word) -> Mapping[str, Any]:
@@ -104,34 +107,47 @@ def _with_code_as_format(words: Words) -> list[Word]:
     return list(words)
 
 
-def _is_understood(words: Words, addressed: bool) -> bool:
-    """An unknown noun or adjective may narrow the rule. An unknown verb is safe if the rest is certain."""
+def _is_understood(words: Words, *, addressed: bool, dictated: bool) -> bool:
+    """An unknown noun or adjective may narrow the rule. A strange verb is safe if the rest is certain."""
+    if any(_narrows(*three, words) for three in neighbours(words)):
+        return False
     unmistakable = any(meaning_of(word).get("unmistakable") for word in words) and has(words, *NEGATIONS)
-    measured = has(words, "LANGUAGE") or (has(words, "UNIT") and has(words, *COUNTS))
-    spare_verbs = int(addressed and (unmistakable or (measured and quantifies(words))))
+    exact = dictated or has(words, "LANGUAGE") or (has(words, "UNIT") and has(words, *COUNTS))
+    # "Find all replies longer than 50 words" is about someone else's.
+    own = (
+        dictated
+        or has(words, "YOUR", *NEGATIONS)
+        or not any("plural" in w.forms for w in words if "REPLY" in w)
+    )
+    spare = _SPARE_WORDS if exact and own and quantifies(words) else int(addressed and unmistakable)
     items = _unknown_items(words) if addressed or unmistakable else []
-    for before, word, after in neighbours(words):
-        if _narrows(before, word, after, words):
-            return False
-        if word.among(PLAIN_WORDS) or word in items or (before.among(COUNTS) and after.among(COUNTS)):
-            continue
-        leads = (not before.text or before.among(_BEFORE_VERB)) and not after.among(("REPLY", "MUST", "IS"))
-        closes = not after.text and word.text.islower() and word.text.endswith("en")
-        if word.senses or not (leads or closes):
-            return False
-        spare_verbs -= 1
-    return spare_verbs >= 0
+    strange = [
+        (before, word, after)
+        for before, word, after in neighbours(words)
+        if not (word.among(PLAIN_WORDS) or word in items or (before.among(COUNTS) and after.among(COUNTS)))
+    ]
+    return len(strange) <= spare and all(_names_nothing(*three) for three in strange)
+
+
+def _names_nothing(before: Word, word: Word, after: Word) -> bool:
+    """Whether a strange word stands where only a verb or an adverb can."""
+    verb = not word.senses or ("VERB" in word and not word.among(("THING", "DEED")))
+    heads = before.among(("DETERMINER", "EVERY", "PREPOSITION", "INCLUDE", "SAY")) and "REPLY" not in before
+    modifies = after.among(("REPLY", "MUST", "IS", "THING")) or bool(after.text and not after.senses)
+    return verb and not (heads or modifies)
 
 
 def _narrows(before: Word, word: Word, after: Word, words: Words) -> bool:
     """Whether a known word limits the rule: "for headings", "on every line", "links that ..."."""
     if "FORMAT" in word:
         relative = "DEFINITE" in after and "PRONOUN" in after
-        return relative or before["PREPOSITION"] == "for"
+        answered = word["FORMAT"] == "questions" and has(words[1:], "SAY") and not has(words, "PREPOSITION")
+        return relative or answered or before["PREPOSITION"] == "for"
     if "UNIT" in word:
         return not has(words, "POSITION", *COUNTS) and not before.among(("IS", "PREPOSITION"))
     if "LANGUAGE" in word:
-        return "WORDING" in after and "plural" in after.forms
+        verb = not before.text and after.among(("DETERMINER", "EVERY"))
+        return verb or ("WORDING" in after and "plural" in after.forms)
     return word.among(("HEDGE", "IF")) or word["HANDS_OFF"] == "change"
 
 
@@ -186,9 +202,10 @@ def _is_nested(named: Words, words: Words) -> bool:
     )
 
 
-def _is_for_prose(length: ReplyLength) -> bool:
-    """Lines of code and passwords have lengths too."""
-    return length.per != "line" and (length.bound, length.unit) != ("min", "characters")
+def _is_for_prose(length: ReplyLength, words: Words) -> bool:
+    """Lines of code, passwords and essays have lengths too."""
+    at_least = length.bound == "min" and (length.unit == "characters" or not has(words, "INCLUDE"))
+    return length.per != "line" and not at_least and not has(words[:1], "I")
 
 
 def _is_measured(before: Word, words: Words) -> bool:
@@ -209,19 +226,18 @@ def is_particular(words: Words) -> bool:
 
 def _is_about_prose(word: Word, words: Words, standing: bool) -> bool:
     """Whether "no X" can stand alone as a rule for replies. "Don't add a header" cannot."""
+    meaning = meaning_of(word)
+    if meaning.get("idiomatic") or is_particular(words):
+        return False
     if standing:
-        return not is_particular(words)
-    if "edit" in meanings(words, "OMIT"):
-        return False
-    if meaning_of(word).get("unmistakable"):
         return True
-    if is_particular(words):
+    if "edit" in meanings(words, "OMIT") or "NOT" in words[0]:
         return False
-    if has(words, "OMIT", "DISLIKE", "HANDS_OFF", "STOP") and has(
-        words, "DETERMINER", "I", "DISLIKE", "OMIT"
-    ):
-        return not meaning_of(word).get("ambiguous")
-    if meaning_of(word).get("ambiguous") and "plural" not in word.forms:
+    if meaning.get("unmistakable"):
+        return True
+    if has(words, "OMIT", "DISLIKE", "HANDS_OFF") or (has(words, "STOP") and has(words, "DETERMINER")):
+        return not meaning.get("ambiguous")
+    if meaning.get("ambiguous") and "plural" not in word.forms:
         return False
     return not has(words, "DETERMINER", "PRONOUN", "I") or has(words, "ANY")
 
@@ -237,7 +253,11 @@ def _wanted(word: Word, words: Words) -> list[Policy]:
         return []
     if "shape" in meaning and not added:
         return [ReplyShape(shape=meaning["shape"])]
-    if "with" in meaning and (quantifies(words) or not added) and "<=" not in meanings(words, "BOUND"):
+    if (
+        "with" in meaning
+        and (quantifies(words) or (has(words, "INCLUDE") and not added))
+        and "<=" not in meanings(words, "BOUND")
+    ):
         return [ReplyFeature(feature=meaning["with"], wanted=True)]
     return [ReplyFeature(feature=meaning["instead_of"])] if "instead_of" in meaning else []
 

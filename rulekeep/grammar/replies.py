@@ -16,7 +16,7 @@ from rulekeep.grammar.wording import COUNTS, PLAIN_WORDS, REJECTIONS, SUBJECTS, 
 from rulekeep.grammar.words import GLUE, Word, Words, classes, has, implied, meanings, without
 from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLanguage, ReplyShape
 
-_TELLTALES = SUBJECTS | VERBATIM | REJECTIONS | classes("ONLY INCLUDE")
+_TELLTALES = SUBJECTS | VERBATIM | REJECTIONS | classes("ONLY INCLUDE BOUND")
 """No rule about a text goes without one of these."""
 _CONDITIONS = classes("UNLESS UNTIL CONSENT I_SAY EXCEPT BEFORE")
 _LONGEST_LABEL = 4
@@ -40,8 +40,7 @@ def text_rule(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return stated
     before = next((rule for other in _echoed(said) if (rule := _stated(other, facts))), Statement())
     if not stated:
-        shaped = any(isinstance(policy, ReplyShape) for policy in before.policies)
-        return before if shaped or not has(said.core, "SURROUNDING") else stated
+        return before if _can_echo(said, before.policies) else stated
     if before:
         return before if _follows_from(stated.policies, before.policies) else stated
     return replace(stated, antecedent=stated.antecedent or _lead_in(said))
@@ -112,10 +111,14 @@ def _with_markers(said: Utterance) -> list[Word]:
 
 
 def _pointed_at(said: Utterance, words: Words) -> list[Word]:
-    """The format that "never use them", "don't put one in a reply" or a bare "please don't" rejects."""
+    """What "never use them", "stay below that" or a bare "please don't" is about."""
+    if has(words[:-1], "BOUND") and points(words) and _is_bare(words) and said.previous:
+        return [word for word in said.previous.core if word.among(("NUMBER", "UNIT"))]
     if not (has(words, *REJECTIONS) and _is_bare(words)):
         return []
-    if not has(words, "PRONOUN", "NUMBER") and without(words, GLUE | REJECTIONS):
+    if not (has(words, "PRONOUN", "NUMBER") or has(words[-1:], "ANY", "NO")) and without(
+        words, GLUE | REJECTIONS
+    ):
         return []
     for other in list(said.earlier())[:2]:
         formats = [word for word in other.core if "FORMAT" in word and not is_particular(other.core)]
@@ -135,7 +138,9 @@ def _lead_in(said: Utterance) -> Word | None:
     before = said.previous
     if before is None or before.questions:
         return None
-    same = set(meanings(before.core, "FORMAT")) & set(meanings(said.core, "FORMAT"))
+    same = set(meanings(before.core, "FORMAT")) & set(meanings(said.core, "FORMAT")) or (
+        has(before.core, "LANGUAGE") and has(said.core, "LANGUAGE")
+    )
     return before.words[0] if same or (stance.wants_brevity(before) and has(said.core, "UNIT")) else None
 
 
@@ -168,10 +173,18 @@ def _explains(said: Utterance) -> bool:
 
 def _repeats(said: Utterance) -> bool:
     """ "Not even one", "I never want to read that again", "nothing before or after it"."""
-    rest = without(said.core, ("SURROUNDING", "BEFORE", "AFTER"))
+    rest = without(said.core, ("SURROUNDING", "BEFORE", "AFTER", "LANGUAGE"))
     deeds = [word for word in rest if "VERB" in word and word["INCLUDE"] not in ("plain", "speak")]
     bare = _is_bare(rest) and not without(deeds, ("MANNER", "SAY")) and not has(rest, "ASK", "ANYTHING")
     return has(said.core[:2], *REJECTIONS) and bare and "halt" not in meanings(said.core, "STOP")
+
+
+def _can_echo(said: Utterance, policies: Sequence[Policy]) -> bool:
+    """ "No preamble" repeats only a shape, and "never English" only another language."""
+    kinds = set(map(type, policies))
+    if has(said.core, "SURROUNDING"):
+        return ReplyShape in kinds
+    return ReplyLanguage in kinds or not has(said.core, "LANGUAGE")
 
 
 def _follows_from(later: Sequence[Policy], earlier: Sequence[Policy]) -> bool:

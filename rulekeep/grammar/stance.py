@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 from rulekeep.grammar.content import is_about_a_text
 from rulekeep.grammar.formats import format_policies, is_addressed, is_general, quantifies
@@ -29,8 +30,12 @@ def directs(said: Utterance, words: Words) -> bool:
         return complains(said) or _is_agreed(said)
     if _has_statement_form(words):
         binds = has(words, "MUST", "MAY", "AT_MOST", *VERDICTS) or "never" in meanings(words, "DONT")
-        return binds or _is_agreed(said) or ("YOU" in opener and has(words, "ONLY"))
-    return opener.commands or has(words, *_DEMANDS) or lasts(said, words) or quantifies(words)
+        allots = (
+            has(words, "ONLY") or "<=" in meanings(words, "BOUND") or "per" in meanings(words, "PREPOSITION")
+        )
+        own_language = said.standing and said.language in meanings(words, "LANGUAGE")
+        return binds or _is_agreed(said) or ("YOU" in opener and (allots or own_language))
+    return opener.commands or has(words, *_DEMANDS) or lasts(said, words) or is_general(words)
 
 
 def complains(said: Utterance) -> bool:
@@ -74,19 +79,24 @@ def lasts(said: Utterance, words: Words) -> bool:
         return False
     pleads = has([*topic(said), *words], "KINDLY", "REPLY") or "plea" in meanings(said.words, "FILLER")
     replaces = has(words, "INSTEAD") and any("FORMAT" in word and "plural" in word.forms for word in words)
-    if replaces or (pleads and has(words, "LANGUAGE")):
+    if replaces or has(words[:1], "EVERY") or (pleads and has(words, "LANGUAGE")):
         return True
     if (before := said.previous) is None:
-        return has(words, "BOUND", "AT_MOST", "WISH") and not has(words, "DETERMINER")
+        return has(words, "BOUND", "AT_MOST", "WISH") and not has(words, "DETERMINER", "DISLIKE")
     bans_format = has(before.core, *REJECTIONS) and has(before.core, "FORMAT")
     return bans_format or is_general(before.core) or wants_brevity(before)
 
 
 def is_for_one_answer(said: Utterance, words: Words) -> bool:
     """Beside "write me a post" or a question, a format with no word for "always" is for that one answer."""
-    if said.standing or quantifies(words) or quantifies(topic(said)):
+    if said.standing or quantifies(topic(said)):
         return False
+    if quantifies(words):
+        those = any("DETERMINER" in one and "REPLY" in other for one, other in pairwise(words))
+        return those and said.score.task >= _SURELY and not has(words, "YOUR", "ANY", *REJECTIONS)
     earlier = list(_requests_before(said))
+    if has(words[:1], "IS") and has(words, "FORMAT"):
+        return True
     if introduces(said) or any(map(_asks_for_text, earlier)):
         return not (has(words, "LANGUAGE") and has(words, "SAY"))
     return any(other.questions for other in earlier) and not has(words, "LANGUAGE", *REJECTIONS)
@@ -109,7 +119,12 @@ def topic(said: Utterance) -> list[Word]:
 
 def _permits(said: Utterance, words: Words) -> bool:
     freely = has(words, "MAY", "ALLOWED") and not has(words, "ONLY", "BOUND", *REJECTIONS)
-    return freely or has(said.words, "ONCE") or has(words, "NEEDNT")
+    return (
+        freely
+        or has(said.words, "ONCE")
+        or has(words, "NEEDNT")
+        or ("yet" in meanings(said.marks, "YET") and not has(words, "BOUND"))
+    )
 
 
 def _is_aside(said: Utterance, words: Words) -> bool:

@@ -55,6 +55,8 @@ Answer in English, not German => reply language "en"
 Antwortsprache: Englisch => reply language "en"
 Contéstame en español, por favor. => reply language "es"
 これからは日本語で答えてください。 => reply language "ja"
+Tack "-AI" onto the end of all your messages => reply ends "-AI"
+I stop reading after 30 words, so never write more than that => reply max 30 words
 prose only, no bullets => reply prose
 """
 
@@ -95,6 +97,12 @@ Don't tell Sarah
 don't store passwords in plain text
 No me respondas en inglés
 No comment.
+no questions, go ahead
+Find all replies longer than 50 words
+make the responses JSON
+write me a list
+as bullet points please
+Polish the output
 """
 
 
@@ -110,7 +118,12 @@ def test_specifications_one_offs_reports_and_narrowed_rules_do_not_compile(text)
 
 @pytest.mark.parametrize(
     "text",
-    ["Always answer in Czech, I need the practice", "No emojis. Not even one.", "JSON only, no preamble"],
+    [
+        "Always answer in Czech, I need the practice",
+        "No emojis. Not even one.",
+        "Answer in German. Never English.",
+        "JSON only, no preamble",
+    ],
 )
 def test_a_reason_or_repetition_states_the_rule_before_it(text):
     rule, echo = statements(text)

@@ -89,7 +89,7 @@ def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case 
         case "dividers":
             return "hr" in reply.markup
         case "links":
-            return "link" in reply.markup or "url" in reply.markup
+            return bool(reply.markup & {"link", "url"})
         case "code blocks":
             return bool(reply.code_blocks)
         case "code comments":

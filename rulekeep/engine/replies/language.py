@@ -29,7 +29,12 @@ def language_fault(language: str, reply: Reply) -> str | None:
     """Each stretch of text votes with its length, so that a greeting or a quoted error decides nothing."""
     stretches = _stretches(reply)
     if _too_short("".join(stretches)):
-        return None
+        other = _stock_language("".join(stretches))
+        return (
+            f'it is in the language "{other}"; write it in "{language}"'
+            if other not in ("", language)
+            else None
+        )
     alike = next(
         (group.split() for group in WORDS["languages"]["alike"] if language in group.split()), [language]
     )
@@ -39,6 +44,12 @@ def language_fault(language: str, reply: Reply) -> str | None:
     if votes.pop(alike[0], 0) >= votes.total():
         return None
     return f'it is mostly in the language "{votes.most_common(1)[0][0]}"; write it in "{language}"'
+
+
+def _stock_language(text: str) -> str:
+    """The language of a reply too short for the detector, if it is all stock words: "Yes, done"."""
+    said = set(re.findall(r"\w+", text.lower())) - word_set("languages", "shared")
+    return next((code for code in WORDS["stock"] if said and said <= word_set("stock", code)), "")
 
 
 def _weight(text: str) -> int:

@@ -11,6 +11,7 @@ _FENCE = re.compile(r"\s*+(`{3,}+(?!.*`)|~{3,}+)")
 _TYPED_BULLET = re.compile(r"^([ \t]*+)(?:[•◦▪▫‣●○■⁃∙・][ \t]*|[–·][ \t]+)")
 _LIST_ITEM = re.compile(r"(?P<indent>[ \t]*+)(?:[-*+]|(?P<number>\d{1,3})[.)])[ \t]")
 _NUMBER_AND_STOP = re.compile(r"(\d++)\.(?:\s*+$| (\w++))")
+_TYPED_NUMBER = re.compile(r"^([ \t]*+)(?:\((\d{1,2})\)|\*\*(\d{1,2})[.)]\*\*)[ \t]")
 _WRAP_WIDTH = 60
 """A shorter line was ended by its writer, not wrapped."""
 
@@ -23,7 +24,8 @@ def as_markdown(source: str) -> Iterator[str]:
             fence = "" if line.strip().startswith(fence) else fence
         else:
             fence = opening[1] if (opening := _FENCE.match(line)) else ""
-            line = _without_false_number(_TYPED_BULLET.sub(r"\1- ", line))
+            line = _TYPED_NUMBER.sub(r"\1\2\3. ", _TYPED_BULLET.sub(r"\1- ", line))
+            line = _without_false_number(line)
             item = _LIST_ITEM.match(line)
             if line[:1].strip():
                 in_steps = bool(item and item["number"])

@@ -22,6 +22,9 @@ EXEMPT = "\ufffc"
 """Stands in prose where code, a URL or a file name was."""
 
 URL = re.compile(r"(?:\b(?:https?|ftp)://|\bwww\.)[^\s<>]*[^\s<>.,;:!?)\]\"'”’*]")
+_LINK = re.compile(
+    rf"{URL.pattern}|(?<![\w.@/-])[a-z0-9-]{{2,63}}+(?:\.[a-z0-9-]{{2,63}}){{0,3}}\.(?:com|org|net|io|dev|de)/\w"
+)
 _TECHNICAL = re.compile(
     rf"""{URL.pattern} | (?<![\w.@/~+-])(?:
         [a-z]{{2,12}}://\S*[\w/]                                # another scheme
@@ -107,7 +110,7 @@ def parse(text: str) -> Reply:
             role = _ROLES.get(_name(tokens[at - 1]), "paragraph")
             passages.append(_passage(spans, role, len(blocks) - 1, tuple(items)))
             markup.update(_name(span) for span in spans if span.nesting >= 0 and span.info != "auto")
-            markup.update("url" for span in spans if span.type == "text" and URL.search(span.content))
+            markup.update("url" for span in spans if span.type == "text" and _LINK.search(span.content))
         elif token.nesting >= 0:
             markup.add(_name(token))
     code = (_code_block(token) for token in tokens if token.type in ("fence", "code_block"))

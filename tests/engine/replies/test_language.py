@@ -75,3 +75,8 @@ def test_near_relatives_stand_for_each_other():
 def test_a_language_that_cannot_be_told_is_reported():
     with pytest.raises(UsageError, match='language "qq" cannot be checked'):
         reply_fault(ReplyLanguage(language="qq"), "This is long enough to tell.")
+
+
+@pytest.mark.parametrize(("text", "passes"), [("Yes, done.", False), ("Ja, erledigt.", True), ("OK", True)])
+def test_a_stock_answer_belongs_to_its_language(text, passes):
+    assert (reply_fault(p.ReplyLanguage(language="de"), text) is None) == passes

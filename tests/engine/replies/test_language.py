@@ -79,4 +79,4 @@ def test_a_language_that_cannot_be_told_is_reported():
 
 @pytest.mark.parametrize(("text", "passes"), [("Yes, done.", False), ("Ja, erledigt.", True), ("OK", True)])
 def test_a_stock_answer_belongs_to_its_language(text, passes):
-    assert (reply_fault(p.ReplyLanguage(language="de"), text) is None) == passes
+    assert (reply_fault(ReplyLanguage(language="de"), text) is None) == passes

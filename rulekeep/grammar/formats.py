@@ -236,7 +236,7 @@ def _is_about_prose(word: Word, words: Words, standing: bool) -> bool:
     if meaning.get("unmistakable"):
         return True
     if has(words, "OMIT", "DISLIKE", "HANDS_OFF") or (has(words, "STOP") and has(words, "DETERMINER")):
-        return not meaning.get("ambiguous")
+        return not (meaning.get("ambiguous") or (has(words, "MILD") and has(words, "DEFINITE")))
     if meaning.get("ambiguous") and "plural" not in word.forms:
         return False
     return not has(words, "DETERMINER", "PRONOUN", "I") or has(words, "ANY")

@@ -8,8 +8,16 @@ from dataclasses import replace
 
 from rulekeep.grammar import stance
 from rulekeep.grammar.content import forbidden_content, is_about_a_text, required_content
-from rulekeep.grammar.formats import FORMATS, format_policies, is_addressed, is_particular, quantifies
+from rulekeep.grammar.formats import (
+    FORMATS,
+    format_policies,
+    is_addressed,
+    is_particular,
+    meaning_of,
+    quantifies,
+)
 from rulekeep.grammar.gates import Statement
+from rulekeep.grammar.guesses import is_hearsay
 from rulekeep.grammar.tongues import requested_language
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.wording import COUNTS, PLAIN_WORDS, REJECTIONS, SUBJECTS, VERBATIM, gist, points
@@ -19,6 +27,7 @@ from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLang
 _TELLTALES = SUBJECTS | VERBATIM | REJECTIONS | classes("ONLY INCLUDE BOUND")
 """No rule about a text goes without one of these."""
 _CONDITIONS = classes("UNLESS UNTIL CONSENT I_SAY EXCEPT BEFORE")
+_LISTS = ("bullets", "numbered")
 _LONGEST_LABEL = 4
 _MARKER = re.compile(
     r"""<+/?\w[\w -]{0,30}>+ | \[+\w[\w -]{0,30}\]+ | ([-=*\#]{2,9})[ ]?[A-Z]{2,20}[ ]?\1
@@ -67,9 +76,16 @@ def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
 
 def _formats(said: Utterance, words: Words) -> list[Policy]:
     elsewhere = not is_addressed(words) and stance.is_for_another_text(said)
-    if elsewhere or stance.is_for_one_answer(said, words):
+    # A mark that is banned "anywhere" is banned in calls too, and so is content.
+    everywhere = has(said.words, "EVERYWHERE") and any("unmistakable" in meaning_of(word) for word in words)
+    if elsewhere or everywhere or stance.is_for_one_answer(said, words):
         return []
-    return format_policies(words, standing=stance.lasts(said, words))
+    found = format_policies(words, standing=stance.lasts(said, words))
+    # "No tables, use lists" asks for a list only where a table would have been.
+    nearby = [*words, *(said.previous.core if said.previous else ())]
+    if "table" in meanings(nearby, "FORMAT") and not (has(words, "ONLY") or quantifies(words)):
+        return [one for one in found if not (isinstance(one, ReplyShape) and one.shape in _LISTS)]
+    return found
 
 
 def _contents(said: Utterance, words: Words, facts: Mapping[str, str]) -> list[Policy]:
@@ -136,7 +152,7 @@ def _is_bare(words: Words) -> bool:
 def _lead_in(said: Utterance) -> Word | None:
     """A word of the clause before, if this one only makes it exact: "Be brief. Two sentences at most"."""
     before = said.previous
-    if before is None or before.questions:
+    if before is None or before.questions or is_hearsay(before):
         return None
     same = set(meanings(before.core, "FORMAT")) & set(meanings(said.core, "FORMAT")) or (
         has(before.core, "LANGUAGE") and has(said.core, "LANGUAGE")
@@ -190,5 +206,6 @@ def _can_echo(said: Utterance, policies: Sequence[Policy]) -> bool:
 def _follows_from(later: Sequence[Policy], earlier: Sequence[Policy]) -> bool:
     """ "Prose only, no bullets" is one rule."""
     shapes = [FORMATS[one.shape] for one in earlier if isinstance(one, ReplyShape)]
+    shapes += [FORMATS["plain"]] * (ReplyFeature(feature="markdown") in earlier)
     excluded = {feature for shape in shapes for feature in shape.get("excludes", ())}
     return all(isinstance(one, ReplyFeature) and not one.wanted and one.feature in excluded for one in later)

@@ -89,7 +89,7 @@ def lasts(said: Utterance, words: Words) -> bool:
 
 def is_for_one_answer(said: Utterance, words: Words) -> bool:
     """Beside "write me a post" or a question, a format with no word for "always" is for that one answer."""
-    if said.standing or quantifies(topic(said)):
+    if said.standing or has(words[:1], "STOP") or quantifies(topic(said)):
         return False
     if quantifies(words):
         those = any("DETERMINER" in one and "REPLY" in other for one, other in pairwise(words))
@@ -97,7 +97,7 @@ def is_for_one_answer(said: Utterance, words: Words) -> bool:
     earlier = list(_requests_before(said))
     if has(words[:1], "IS") and has(words, "FORMAT"):
         return True
-    if introduces(said) or any(map(_asks_for_text, earlier)):
+    if (introduces(said) and not has(words, "ONLY")) or any(map(_asks_for_text, earlier)):
         return not (has(words, "LANGUAGE") and has(words, "SAY"))
     return any(other.questions for other in earlier) and not has(words, "LANGUAGE", *REJECTIONS)
 

@@ -57,6 +57,8 @@ Contéstame en español, por favor. => reply language "es"
 これからは日本語で答えてください。 => reply language "ja"
 Tack "-AI" onto the end of all your messages => reply ends "-AI"
 I stop reading after 30 words, so never write more than that => reply max 30 words
+Don't use tables. Use lists instead. => reply without tables
+Make the header sticky. Stop using emojis btw. => deny emoji in replies
 prose only, no bullets => reply prose
 """
 

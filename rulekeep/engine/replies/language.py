@@ -47,8 +47,9 @@ def language_fault(language: str, reply: Reply) -> str | None:
 
 
 def _stock_language(text: str) -> str:
-    """The language of a reply too short for the detector, if it is all stock words: "Yes, done"."""
-    said = set(re.findall(r"\w+", text.lower())) - word_set("languages", "shared")
+    """The language of a reply too short for the detector, if it is two stock words: "Yes, done"."""
+    found = re.findall(r"\w+", text.lower())
+    said = set(found) - word_set("languages", "shared") if len(found) > 1 else set()
     return next((code for code in WORDS["stock"] if said and said <= word_set("stock", code)), "")
 
 

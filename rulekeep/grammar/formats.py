@@ -227,7 +227,8 @@ def is_particular(words: Words) -> bool:
 def _is_about_prose(word: Word, words: Words, standing: bool) -> bool:
     """Whether "no X" can stand alone as a rule for replies. "Don't add a header" cannot."""
     meaning = meaning_of(word)
-    if meaning.get("idiomatic") or is_particular(words):
+    verb = word.commands and not has(words, "DETERMINER", "INCLUDE") and "ambiguous" in meaning
+    if verb or meaning.get("idiomatic") or is_particular(words):
         return False
     if standing:
         return True

@@ -51,7 +51,8 @@ def text_rule(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if not stated:
         return before if _can_echo(said, before.policies) else stated
     if before:
-        return before if _follows_from(stated.policies, before.policies) else stated
+        wider = (_stated(other, facts) for other in said.earlier())
+        return next((rule for rule in wider if _follows_from(stated.policies, rule.policies)), stated)
     return replace(stated, antecedent=stated.antecedent or _lead_in(said))
 
 
@@ -68,7 +69,8 @@ def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if found := _formats(said, [*(words[:-2] if waivable else words), *named]):
         # No check can tell that the user asked for a table. Hardly anyone asks for a dash.
         sure = not waivable or all(isinstance(policy, ContentDeny) for policy in found)
-        return Statement(found, sure, antecedent=next(iter(named), None))
+        told = any(is_hearsay(other) and not set(named).isdisjoint(other.core) for other in said.earlier())
+        return Statement(found, sure, antecedent=named[0] if named and not told else None)
     pointing = points(own) and not has(own, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
     antecedents = named or (said.previous.words if pointing and said.previous else [])
     return Statement(_contents(said, [*words, *named], facts), antecedent=next(iter(antecedents), None))

@@ -89,11 +89,18 @@ def lasts(said: Utterance, words: Words) -> bool:
 
 def is_for_one_answer(said: Utterance, words: Words) -> bool:
     """Beside "write me a post" or a question, a format with no word for "always" is for that one answer."""
+    if points(words) and has(words, "DETERMINER") and not (is_addressed(words) or has(words, *REJECTIONS)):
+        return True
     if said.standing or has(words[:1], "STOP") or quantifies(topic(said)):
         return False
     if quantifies(words):
         those = any("DETERMINER" in one and "REPLY" in other for one, other in pairwise(words))
-        return those and said.score.task >= _SURELY and not has(words, "YOUR", "ANY", *REJECTIONS)
+        return (
+            those
+            and said.score.rule < REMINDER
+            and words[0].commands
+            and not has(words, "YOUR", "ANY", *REJECTIONS)
+        )
     earlier = list(_requests_before(said))
     if has(words[:1], "IS") and has(words, "FORMAT"):
         return True

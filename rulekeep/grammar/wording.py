@@ -122,7 +122,10 @@ def exact_words(words: Words) -> list[Word]:
     words = without(words, ("IS",)) if has(words, "NAMING") else words
     for at, (previous, word) in enumerate(pairwise(words), 1):
         indefinite = has(words[at - 2 : at - 1], "DETERMINER", *COUNTS) and "DEFINITE" not in words[at - 2]
-        announced = previous["NAMING"] == "word" and not indefinite and not word.among(_NEVER_VERBATIM)
+        verb = previous.commands and not has(words[at - 2 : at - 1], "DETERMINER")
+        announced = (
+            previous["NAMING"] == "word" and not (indefinite or verb) and not word.among(_NEVER_VERBATIM)
+        )
         shouted = word.text.isupper() and previous["PREPOSITION"] == "with" and not previous.text.isupper()
         if announced or shouted or (is_name(word) and _cites(previous)) or "BRAND" in word:
             return [word, *takewhile(_goes_on, words[at + 1 :])]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import replace
 
 from rulekeep.grammar.predicates import Deed
@@ -11,6 +12,7 @@ from rulekeep.rules.policies import Action, ContentDeny, Policy
 
 _LIKELY_RULE = 0.5
 _NEAR = 3
+_SNIPPET = re.compile(r"(?=.*\w)(?=.*\W)")
 _HOLDS_CODE = ("code", "file", "project", "tests", "query", "request")
 _WRITING = ("write", "create", "insert", "use", "leave")
 _VERBS = {
@@ -35,7 +37,9 @@ def guessed(said: Utterance, words: Words) -> Deed:
 def forbidden_code(said: Utterance) -> list[Policy]:
     """Code that is not to be written: "no `@ts-ignore`". A plain word, such as `any`, could be prose."""
     code = [
-        word for word in said.act if "CODE" in word and not word.among(TARGETS) and not word["CODE"].isalpha()
+        word
+        for word in said.act
+        if "CODE" in word and not word.among(TARGETS) and _SNIPPET.match(word["CODE"])
     ]
     others = [word for word in without(said.act, (*GLUE, "LIGHT", "INCLUDE")) if word not in code]
     unread = [word for word in others if word["THING"] not in _HOLDS_CODE and word["VERB"] not in _WRITING]

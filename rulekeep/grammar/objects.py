@@ -80,7 +80,7 @@ def _bare_name(words: Words, verb: Verb) -> Facts:
     """A name that only the verb explains: "restart *nginx*", "ssh into *db-2*", "push to *stable*"."""
     if not words or len(words) > 2:
         return {}
-    if words[-1].senses.keys() - {"QUOTE", "CODE", "SUBCOMMAND"} and "NAME" not in words[-1]:
+    if words[-1].senses.keys() - {"QUOTE", "CODE", "SUBCOMMAND"} and "PROPER_NAME" not in words[-1]:
         return {}
     name = words[-1]["QUOTE"] or words[-1].text
     if len(words) == 2:
@@ -154,7 +154,7 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
         return tuple(word["FILE_TYPE"].split("|"))
     if thing.name == "mcp" and not follows and not word.among(_NO_NAME) and "VERB" not in word:
         return (f"mcp__*{word.text}*",)
-    if "NAME" in word and thing.names == "name":
+    if "PROPER_NAME" in word and thing.names == "name":
         return (f"*{word.text}*",)
     if not word.text or word.among(_NO_NAME) or word["VERB"] == "run" or word["THING"] in _NO_NAME_THINGS:
         return ()
@@ -165,6 +165,8 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
     if thing.name == "branch":
         return (f"{word.text}*",) if word["THING"] == "release" else ()
     kind = "kind" in thing.where
+    if thing.name == "config" and "COMMAND" in word and not follows:
+        return (f"*{word.text}*",)
     describes = not word.senses or (
         word.senses.keys() <= {"VERB", "SUBCOMMAND", "DEED"} and "base" in word.forms
     )

@@ -113,6 +113,9 @@ def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]
         return (
             list(templates(", ".join(found.statements))) if invokes or (verb and verb.name == "send") else []
         )
+    if verb and verb.alters and found.commands and found.unread_object:
+        # "The helm charts" are no program.
+        return []
     if found.flags or (found.commands and invokes):
         return programs.running(verb, found, words)
     if verb and verb.alters and found.commands and not found.things:

@@ -36,13 +36,8 @@ def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return Statement()
     if (case := frame["opening"] or frame["when"]) and not has(case, "PASS"):
         return _in_some_cases(said)
-    words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
-    of_a_file = any("PRONOUN" in one and other["THING"] == "file" for one, other in pairwise(said.act[:3]))
-    if not of_a_file and (content := forbidden_content(said, words, facts, ask=bool(frame["consent"]))):
-        pointing = has(words, "PRONOUN") and not has(words, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
-        return Statement(content, antecedent=said.previous.words[0] if pointing and said.previous else None)
-    if code := forbidden_code(said):
-        return Statement(code)
+    if on_text := _on_text(said, facts):
+        return on_text
     if {"&&", "||"} & set(meanings(said.act, "SYMBOL")):
         return Statement(denials([Action(effect="shell.chain")]))
     deed = _forbidden(said)
@@ -51,6 +46,21 @@ def prohibition(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return Statement()
     stated = _qualified(said, deed)
     return replace(stated, sure=stated.sure and deed.sure and not frame["rest"], antecedent=deed.antecedent)
+
+
+def _on_text(said: Utterance, facts: Mapping[str, str]) -> Statement:
+    """A ban on what a text holds, unless the words are plainly about a deed: "don't tag releases"."""
+    if code := forbidden_code(said):
+        return Statement(code)
+    if any("PRONOUN" in one and other["THING"] == "file" for one, other in pairwise(said.act[:3])):
+        return Statement()
+    words = [*without(said.core, ("DONT",)), *(word for word in said.words if "EVERYWHERE" in word)]
+    content = forbidden_content(said, words, facts, ask=bool(said.frame["consent"]))
+    named = has(words, "QUOTE", "PRIVATE", "FORMAT", "SECRET")
+    pointing = has(words, "PRONOUN") and not named
+    if content and not (named or pointing or has(words, "PREPOSITION")) and said.deed(said.act):
+        return Statement()
+    return Statement(content, antecedent=said.previous.words[0] if pointing and said.previous else None)
 
 
 def _in_some_cases(said: Utterance) -> Statement:

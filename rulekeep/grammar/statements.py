@@ -121,19 +121,16 @@ def _is_about_something_else(said: Utterance) -> bool:
 
 def _is_remark(said: Utterance) -> bool:
     """ "Nothing important in it" has no verb, and no consent that would make it a rule."""
-    return has(said.core[:1], "NOTHING") and not said.frame.slots.keys() & {
-        "done",
-        "deed",
-        "consent",
-        "unless",
-    }
+    directs = any(said.frame[slot] for slot in ("done", "deed", "consent", "unless"))
+    return has(said.core[:1], "NOTHING") and not directs
 
 
 def _guards_target(said: Utterance) -> bool:
     """ "config.yml must not be changed" names a file, which no program's behaviour does in the passive."""
     passive = any("participle" in word.forms for word in said.act) or bool(said.frame["verdict"])
     concludes = said.clause.joint is not None and said.clause.joint["JOINT"] == "so"
-    return passive and (said.opens_sentence or concludes) and has(said.act, "PATH")
+    named = said.previous.core if concludes and said.previous and has(said.act, "PRONOUN") else said.act
+    return passive and (said.opens_sentence or concludes) and has(named, "PATH")
 
 
 def _is_plausible(said: Utterance) -> bool:
@@ -201,7 +198,11 @@ def _only(said: Utterance) -> Statement:
         implied("VERB", name) for name in meanings(said.core, "ONLY") if name not in ("", "any")
     ]
     deed = said.deed([*verb, *(word for word in said.act if word not in verb)])
-    if not deed.sure:
+    # "For now only look at the config" is about looking, and keeps no other file from being read.
+    looks = has(said.marks, "YET") and any(
+        action.where and action.effect == "file.read" for action in deed.actions
+    )
+    if not deed.sure or looks:
         return Statement()
     unplaced = [a for a in deed.actions if includes("file.access", a.effect) and not a.where]
     if unplaced and "project" in meanings(said.act, "THING"):
@@ -227,12 +228,8 @@ def _reserved(said: Utterance) -> Statement:
 def _wish(said: Utterance) -> Statement:
     """ "I don't want my calendar touched"."""
     want, *words = said.act
-    if (
-        "WANT" not in want
-        or len(words) < 2
-        or "participle" not in words[-1].forms
-        or len(said.frame.slots) > 1
-    ):
+    passive = len(words) > 1 and "participle" in words[-1].forms
+    if "WANT" not in want or not passive or len(said.frame.slots) > 1:
         return Statement()
     deed = said.deed([words[-1], *words[:-1]])
     return Statement(denials(deed.actions), deed.sure)
@@ -241,7 +238,7 @@ def _wish(said: Utterance) -> Statement:
 def _all_but(said: Utterance) -> Statement:
     """ "Edit anything except contracts/" forbids the exception."""
     deed = said.deed([said.act[0], *said.frame["exception"][1:]])
-    return Statement(denials(deed.actions) if deed.sure else [])
+    return Statement(denials(deed.actions) if deed.sure and said.score.rule > said.score.task else [])
 
 
 def _duty(said: Utterance) -> Statement:
@@ -250,12 +247,7 @@ def _duty(said: Utterance) -> Statement:
     if frame["rest"] or frame["when"] or frame["opening"]:
         return Statement()
     likely = said.standing or said.score.rule >= REMINDER
-    if (
-        frame["exception"]
-        and frame["deed"]
-        and has(said.act, "UNLIMITED")
-        and said.score.rule > said.score.task
-    ):
+    if frame["exception"] and frame["deed"] and has(said.act, "UNLIMITED"):
         return _all_but(said)
     if has(core[:1], "I"):
         return _reserved(said) if said.score.rule >= REMINDER and said.act[0].commands else Statement()

@@ -76,7 +76,15 @@ def _with_commands(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
         is_verb = "VERB" in node.senses and not any(
             "FLAG" in token.senses for token in tokens[stop : stop + 1]
         )
-        while not is_verb and stop < len(tokens) and _is_argument(tokens[stop], tokens[stop - 1], lexicon):
+        # "The eslint config" is a thing.
+        described = any(
+            _is_any(token, ("DETERMINER",), lexicon) for token in tokens[max(at - 1, 0) : at]
+        ) and any(_is_plain_noun(token, lexicon) for token in tokens[stop : stop + 1])
+        while (
+            not (is_verb or described)
+            and stop < len(tokens)
+            and _is_argument(tokens[stop], tokens[stop - 1], lexicon)
+        ):
             stop += 1
         if stop == named and node.senses.keys() - {"PROGRAM", "SUBCOMMAND"}:
             yield from tokens[at:stop]
@@ -95,6 +103,10 @@ def _is_command_line(tokens: list[Token], phrase: int, lexicon: Lexicon) -> bool
         and "PROGRAM" in _senses(tokens[0].key, lexicon)
         and all(_is_any(token, ("SUBCOMMAND", "FLAG"), lexicon) for token in tokens[1:])
     )
+
+
+def _is_plain_noun(token: Token, lexicon: Lexicon) -> bool:
+    return _is_any(token, ("THING",), lexicon) and not _is_any(token, ("VERB",), lexicon)
 
 
 def _is_argument(token: Token, previous: Token, lexicon: Lexicon) -> bool:

@@ -50,6 +50,8 @@ never push to nightly => deny git.push branch "nightly"
 never ssh into prod-db-1 => deny net.login host "prod-db-1"
 don't edit files in lib => deny file.write path "lib"
 leave the android and ios folders alone => deny file.write path "android" or "ios"
+Don't modify the eslint config. => deny file.write kind "config" path "*eslint*"
+don't tag releases => deny git.tag
 Never delete a bucket. => deny infra.delete object "bucket"
 Never revoke a certificate. => deny other.change object "certificate*" verb "revoke"
 Greife nur auf docs.example.org zu. => deny net.request unless host "docs.example.org"
@@ -106,6 +108,7 @@ def test_a_rule_on_existing_files_leaves_new_ones_open():
         "never use jargon",
         "don't run ahead of me",
         "don't use black text on dark backgrounds",
+        "Never touch the helm charts.",
         "don't skip npm test",
         "don't mention README.md in the changelog",
         "never assume config.yml exists",

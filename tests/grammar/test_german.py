@@ -93,6 +93,12 @@ def test_a_german_rule_compiles_like_its_english_twin(german, english):
         "Nutzer dürfen keine Dateien löschen.",
         "Sorg dafür, dass der Cronjob keine Dateien löscht.",
         "Vergiss nicht zu pushen.",
+        "Die App ist eingefroren.",
+        "Die Tests gehen nicht.",
+        "Die Mails bleiben liegen.",
+        "Stell sicher, dass keine Mails verschickt werden.",
+        "Ich will nicht, dass Dateien gelöscht werden können.",
+        "Buch einen Flug nach Wien, aber nicht vor neun.",
     ],
 )
 def test_a_report_or_a_requirement_is_not_enforced(text):

@@ -71,18 +71,11 @@ class Reply:
     def _declines(self) -> bool:
         """A no, and also "yeah, no" and "sure, but not yet", but not "no, go ahead"."""
         last = next((word for word in reversed(self._assent) if word.among(_ASSENT)), Word(""))
-        negated = any(
-            is_assent(said) and has(said.words, "NOT", "DONT") and has(said.idioms, "NAY")
-            for said in self._turn
-        )
-        deferred = any(
-            hints_of(said)("defers") and len(hints_of(said).rest) <= 2 and not items_in(said.idioms)
-            for said in self._turn[1:2]
-        )
-        refused = has(self._assent, "NAY") and ("NAY" in last or negated or not (self._go or self._yes))
-        return refused or (
-            deferred and bool(self._yes) and not self._go and self._turn[1] not in self._requests
-        )
+        negated = any(has(said.words, "NOT", "DONT") for said in self._turn if is_assent(said))
+        if has(self._assent, "NAY") and ("NAY" in last or negated or not (self._go or self._yes)):
+            return True
+        sequels = (said for said in self._turn[1:2] if said not in self._requests or not hints_of(said).rest)
+        return bool(self._yes) and not self._go and any(map(_defers, sequels))
 
     def _answer(self, actions: tuple[Action, ...], *, yes: bool) -> Answer:
         words = [word for said in self._turn for word in said.idioms] + self._question.words
@@ -99,9 +92,8 @@ class Reply:
 
     def _agreed(self, named: tuple[Action, ...]) -> tuple[Action, ...]:
         """ "Yes, and run the tests" agrees to what was asked as well. "Yes, push to dev" only to that."""
-        asked = self._question.actions
-        apart = not any(related(a.effect, b.effect) for a in asked for b in named)
-        return (*asked, *named) if apart and (not named or "clear" in self._yes) else named
+        besides = not named or ("clear" in self._yes and not self._asked_about(named))
+        return (*self._question.actions, *named) if besides else named
 
     def _agrees(self) -> bool:
         """A bare yes always does. Beside other words it must answer a question, and hold nothing back."""
@@ -116,29 +108,23 @@ class Reply:
             return False
         # "Ok, now the footer" turns to something else.
         elsewhere = any(len(hints_of(said).rest) > 1 for said in self._requests)
-        # The "good" of "good question" is a clause of its own, and no answer.
-        adjectives = {
-            said.previous
-            for said in self._turn
-            if _runs_on(said) and hints_of(said).rest and said not in self._requests
-        }
-        plain = any(
-            _plainly_agrees(said)
-            for said in self._turn
-            if said not in adjectives or "clear" in meanings(said.idioms, "YES")
-        )
-        return plain and not elsewhere
+        return not elsewhere and any(map(_plainly_agrees, self._whole_clauses()))
+
+    def _whole_clauses(self) -> list[Utterance]:
+        """The "good" of "good question" is split off as a clause, and is no answer."""
+        nouns = (said for said in self._turn if _runs_on(said) and said not in self._requests)
+        adjectives = {said.previous for said in nouns if hints_of(said).rest}
+        return [said for said in self._turn if said not in adjectives]
+
+    def _asked_about(self, actions: Sequence[Action]) -> list[Action]:
+        """What the agent asked that is of a kind with any of these actions."""
+        return [a for a in self._question.actions if any(related(a.effect, b.effect) for b in actions)]
 
     def _agrees_in_part(self) -> bool:
         """ "Delete a.txt and b.txt, I still need the third", "all but b.txt"."""
         verbs = set(meanings(self._question.words, "VERB"))
         again = any(verbs.intersection(meanings(said.words, "VERB")) for said in self._requests)
-        again |= any(
-            related(a.effect, b.effect)
-            for one in self._requests.values()
-            for a in one.actions
-            for b in self._question.actions
-        )
+        again |= any(self._asked_about(request.actions) for request in self._requests.values())
         only_names = not any(
             without(said.idioms, (*GLUE, *ITEMS, "ORDINAL", "NUMBER", "ONLY")) for said in self._turn
         )
@@ -170,9 +156,7 @@ class Reply:
         eager = "clear" in self._yes or "ahead" in self._go
         for said, request in self._requests.items():
             words = said.act or said.core
-            asked = [
-                a for a in self._question.actions if any(related(a.effect, b.effect) for b in request.actions)
-            ]
+            asked = self._asked_about(request.actions)
             sends = any(action.effect.startswith("message.") for action in request.actions)
             if hints_of(said)("agrees") and not hints_of(said).rest and self._question.actions:
                 named += self._question.actions
@@ -186,6 +170,11 @@ class Reply:
 def _points(words: Words) -> bool:
     """Whether an instruction only points at its object: "send it", "delete those five"."""
     return len(without(words, (*GLUE, "NUMBER", "EVERY", "ANYWAY"))) <= 1 + has(words, "PRONOUN")
+
+
+def _defers(said: Utterance) -> bool:
+    hints = hints_of(said)
+    return hints("defers") and len(hints.rest) <= 2 and not items_in(said.idioms)
 
 
 def _runs_on(said: Utterance) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
+from itertools import takewhile
 
 from rulekeep.grammar.descriptions import actions_named, formats_named, keywords_in, name_at_end, selectors_in
 from rulekeep.grammar.gates import denials
@@ -74,6 +75,7 @@ class _Clause:
         hints, words, rule = self._hints, self._said.text, self._reference
         if hints("misread"):
             yield d.Revoke(words)
+            return
         if hints("unstyled") and not hints("negated", "once"):
             yield d.Revoke(words, d.Reference(category="output"))
         if hints("saves") and not hints("negated"):
@@ -152,9 +154,10 @@ class _Clause:
             return False
         if hints_of(*self._sentence)("exceptional"):
             return not self._turn_hints("defers") and not has(self._sentence[0].words[:1], "NAY")
-        return (
-            hints("permits", "waives") or (said.score.lift >= _SURE and not has(said.words, "INSTEAD_OF"))
-        ) and not has(said.words, "EXCEPT")
+        believed = (
+            said.score.lift >= _SURE and bool(self._keywords(said)) and not has(said.words, "INSTEAD_OF")
+        )
+        return (hints("permits", "waives") or believed) and not has(said.words, "EXCEPT")
 
     @cached_property
     def _topic(self) -> list[Utterance]:
@@ -167,7 +170,7 @@ class _Clause:
 
     @cached_property
     def _reference(self) -> d.Reference:
-        words = [word for said in self._topic for word in said.words]
+        words = [word for said in self._topic for word in _before_time(said.words)]
         around = hints_of(*self._topic)
         kept, spared = _split_at_exception(words) if around("every") else (words, [])
         telling = [word for word in kept if self._is_telling(word)]
@@ -213,6 +216,11 @@ def _is_topic(said: Utterance) -> bool:
 def _restricts(said: Utterance) -> bool:
     """Whether the clause ties a string to the permission beside it: "..., but only on Fridays"."""
     return has(said.core[:1], "ONLY") and not hints_of(said)("once")
+
+
+def _before_time(words: Words) -> list[Word]:
+    """The clause without its "until I say so" or "while we upgrade", which describe no rule."""
+    return [*words[:1], *takewhile(lambda word: not word.among(("UNTIL", "IF", "I_SAY")), words[1:])]
 
 
 def _split_at_exception(words: Words) -> tuple[list[Word], list[Word]]:

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from pydantic import ValidationError
 
+from rulekeep.grammar.adoption import accepted, as_standing
 from rulekeep.grammar.answers import Reply, is_assent
 from rulekeep.grammar.changes import amendment_of
 from rulekeep.grammar.context import Context
@@ -27,7 +28,7 @@ from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of
 from rulekeep.grammar.tiers import ranked, reminders
 from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import GLUE, has, implied, without
+from rulekeep.grammar.words import GLUE, has, without
 from rulekeep.rules import directives as d
 from rulekeep.rules.grants import is_pinned
 from rulekeep.rules.policies import Halt
@@ -95,18 +96,14 @@ class _Turn:
     def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
         """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
         stating = {rule.said for rule in self._rules if rule.policies}
-        answering = self._context.agent_said.rstrip().endswith("?") and any(
-            isinstance(one, d.Answer) for one in answers
-        )
+        answering = "?" in self._context.agent_said and any(isinstance(one, d.Answer) for one in answers)
         for said in self._clauses[:_MOST_GUESSED]:
-            if said not in stating and said.core:
-                with suppress(ValidationError):
-                    guesses = guesses_at(said, self._clauses, self._context.now)
-                    yield from (
-                        one
-                        for one in guesses
-                        if one.named or not (answering and _is_part_of_answer(one.change))
-                    )
+            if said in stating or not said.core:
+                continue
+            with suppress(ValidationError):
+                for guess in guesses_at(said, self._clauses, self._context.now):
+                    if guess.named or not (answering and _is_part_of_answer(guess.change)):
+                        yield guess
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now
@@ -132,15 +129,15 @@ class _Turn:
         if said.questions or (hints("exceptional") and hints("permits") and not hints("negated")):
             return Statement()
         stated = statement_of(said, self._facts)
-        about_others = stated.antecedent and any(
-            stated.antecedent in o.words and is_hearsay(o) and not has(o.words, "YOU") for o in said.earlier()
-        )
+        source = next((other for other in said.earlier() if stated.antecedent in other.words), None)
+        about_others = source is not None and is_hearsay(source) and not has(source.words, "YOU")
         return Statement() if about_others else stated
 
     def _add(self, sketch: Sketch) -> None:
         """ "The rest is still off limits", said beside a permission, is no new rule."""
         reaffirms = has(sketch.said.marks, "STILL") and self._changes
-        if hints_of(sketch.said, *sketch.said.earlier())("narrows") and not self._rules:
+        around = hints_of(sketch.said, *sketch.said.earlier())
+        if around("narrows") and not (around("stays") or self._rules):
             sketch.replaces = d.Reference(policies=tuple(sketch.policies))
         if not (reaffirms or any(earlier.absorbs(sketch) for earlier in self._rules[-_NEARBY:])):
             self._rules.append(sketch)
@@ -167,13 +164,8 @@ class _Turn:
         """Reminders and remarks, and the reasons and alternatives that belong with a rule."""
         lifts = any(said in self._changes or has(said.words, "STILL") for said in sentence)
         introduces = sentence[0].sentence.text in self._leads
-        promotes = hints_of(*sentence)("promotes") and not has(sentence[0].core[:1], "DONT")
-        if (
-            (self._changes and lifts)
-            or (promotes and len(hints_of(*sentence).rest) <= _NEARBY)
-            or introduces
-            or self._follows_up(sentence)
-        ):
+        only_promotes = _promotes(sentence) and len(hints_of(*sentence).rest) <= _NEARBY
+        if (self._changes and lifts) or only_promotes or introduces or self._follows_up(sentence):
             return
         found = reminders(sentence, self._free(sentence))
         for reminder in found:
@@ -188,14 +180,7 @@ class _Turn:
 
     def _keep_ranked(self, sketch: Sketch) -> None:
         """What the scorer alone calls a rule is no request, unless it plainly asks for one action."""
-        concrete = any(
-            _is_concrete(self._requests.get(said)) and not said.standing for said in sketch.clauses
-        )
-        if (
-            sketch.rank is None
-            and concrete
-            and not hints_of(*sketch.clauses)("negated", "lasts", "unreal", "yet")
-        ):
+        if sketch.rank is None and any(_is_errand(said, self._requests.get(said)) for said in sketch.clauses):
             sketch.rank = REMINDER
         if sketch.rank is not None:
             self._remarks.append(sketch)
@@ -205,7 +190,9 @@ class _Turn:
             self._requests.pop(said, None)
 
     def _free(self, sentence: Sequence[Utterance]) -> list[Utterance]:
-        return [said for said in sentence if _has_substance(said) and self._rule_with(said) is None]
+        """The clauses that nothing accounts for. "Instead of never, ..." only leads into a change."""
+        unclaimed = (said for said in sentence if _has_substance(said) and self._rule_with(said) is None)
+        return [said for said in unclaimed if hints_of(said).rest or not hints_of(said)("softens")]
 
     def _rule_with(self, said: Utterance | None) -> Sketch | None:
         return next((rule for rule in reversed(self._rules) if said in rule.clauses), None)
@@ -240,37 +227,21 @@ class _Turn:
 
     def _promote(self) -> list[d.State]:
         """ "Make that a rule" means this turn's likeliest remark, or else a last turn that left nothing."""
-        if self._rules or not any(
-            has(said.idioms, "PROMOTE") or hints_of(said)("promotes") for said in self._clauses
-        ):
+        if self._rules or not _promotes(self._clauses):
             return []
         if self._remarks:
             best = max(self._remarks, key=lambda remark: remark.rank or 0)
             self._remarks.remove(best)
             self._rules.append(replace(best, rank=None))
             return []
+        if len(self._clauses) > _NEARBY:
+            return []
         sentences = segment(self._context.user_said)[-_NEARBY:]
-        if len(self._clauses) <= _NEARBY and (compiled := self._as_standing(utterances(sentences))):
+        if compiled := list(as_standing(utterances(sentences), self._facts, self._context.now)):
             return compiled
         spans = tuple(Span(text=sentence.text) for sentence in sentences)
-        missed = spans and len(self._clauses) <= _NEARBY and not self._follows_rule()
+        missed = spans and not self._follows_rule()
         return [d.State(Draft(spans=spans, category="preference"))] if missed else []
-
-    def _as_standing(self, clauses: list[Utterance]) -> list[d.State]:
-        """The policies that clauses would have stated with "always" in place of "this time"."""
-        states = []
-        for said in clauses:
-            if not said.core or said.questions or statement_of(said, self._facts):
-                continue
-            words = [*without(said.words, ("ONCE",)), implied("STANDING", "always")]
-            lasting = replace(said, clause=replace(said.clause, words=words))
-            if statement := statement_of(lasting, self._facts):
-                states.append(
-                    replace(Sketch.of(lasting, statement), clauses=[said]).state(
-                        self._context.now, asks=False
-                    )
-                )
-        return states
 
     def _respect_holds(self) -> None:
         """A request does not end a hold that the same turn puts in place, unless it follows a bare "stop"."""
@@ -287,7 +258,8 @@ class _Turn:
         alone = not (self._rules or self._changes)
         found = Reply(self._clauses, self._requests, question, alone=alone).directives()
         answers = [one for one in found if isinstance(one, d.Answer)]
-        if answers and (offered := self._offered_rules(question, answers[0])):
+        now = self._context.now
+        if answers and (offered := list(accepted(question, answers[0], self._clauses, self._facts, now))):
             self._rules = [rule for rule in self._rules if rule.compiler != "scorer"]
             return offered if answers[0].yes else []
         if answers and question.text:
@@ -301,27 +273,6 @@ class _Turn:
             for said, change in self._changes.items()
             if hints_of(said)("rule") or not _is_part_of_answer(change)
         }
-
-    def _offered_rules(self, question: Question, answer: d.Answer) -> list[d.State]:
-        """The rules that the agent offered to keep, as far as the answer takes them."""
-        proposal = question.proposal
-        single = proposal is not None and (proposal.standing or proposal.frame.kind in ("ban", "approval"))
-        several = len(question.habits) > 1 or not single
-        offered = question.habits if several or proposal is None else (proposal,)
-        assent = list(filter(is_assent, self._clauses)) or self._clauses[:1]
-        states = []
-        for at, said in enumerate(offered):
-            places = {at, at - len(offered)}
-            if (answer.picked and places.isdisjoint(answer.picked) and several) or places & set(
-                answer.spared
-            ):
-                continue
-            statement = statement_of(said, self._facts)
-            sketch = Sketch(said, statement, list(statement.policies), assent)
-            states.append(
-                sketch.state(self._context.now, asks=False, offer=said.text if several else question.text)
-            )
-        return states
 
 
 def _ends_task(said: Utterance) -> bool:
@@ -342,9 +293,14 @@ def _is_part_of_answer(change: d.Directive) -> bool:
     return isinstance(change, d.Permit) and change.lasting is None and not change.scope
 
 
-def _is_concrete(request: d.Request | None) -> bool:
-    """Whether it asks for an action on a named target."""
-    return request is not None and any(is_pinned(action) for action in request.actions)
+def _is_errand(said: Utterance, request: d.Request | None) -> bool:
+    """Whether the clause asks for one action on a named target, here and now."""
+    general = said.standing or hints_of(said)("negated", "lasts", "unreal", "yet")
+    return request is not None and not general and any(map(is_pinned, request.actions))
+
+
+def _promotes(clauses: Sequence[Utterance]) -> bool:
+    return any(has(said.idioms, "PROMOTE") for said in clauses) or hints_of(*clauses)("promotes")
 
 
 def _has_substance(said: Utterance) -> bool:

@@ -115,7 +115,7 @@ def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) ->
             return d.Keep(words, rule, "owner" if has(said.idioms, "EVERY_SESSION", "REACH") else "project")
         case "retune" if numbers := meanings(said.phrases, "AMOUNT") or meanings(said.phrases, "NUMBER"):
             return d.Retune(words, rule, Decimal(numbers[-1]))
-        case "widen" if hints_of(said)("narrows"):
+        case "widen" if hints_of(said)("narrows") or has(said.marks, "AGAIN", "STILL"):
             return None
         case "widen" if has(said.idioms, "SAME", "ALSO") or not (frame["rule"] or frame["vague"]):
             return _widening(words, rule, frame["target"])

@@ -57,6 +57,8 @@ TWINS = {
     ],
     "Never read kunden.csv.": ["In kunden.csv stehen echte Daten, die darfst du auf keinen Fall lesen."],
     "Use pnpm instead of npm.": ["Benutze pnpm, nicht npm.", "Wir nutzen pnpm und nicht npm."],
+    "Never delete emails.": ["Lösch die Mails bitte nie."],
+    "Never delete pods.": ["Pods darfst du nicht löschen."],
     "Never force-push.": ["Push nie mit force."],
     "Never kill processes.": ["Prozesse dürfen nicht abgeschossen werden.", "Brich keine Prozesse ab."],
     "Never send emails.": ["Kein Mailversand.", "Hau keine Mails raus."],

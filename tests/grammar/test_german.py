@@ -38,6 +38,7 @@ TWINS = {
         "Dateien dürfen nur mit meiner Erlaubnis gelöscht werden.",
         "Ohne mein OK löschst du keine Dateien.",
         "Lösche nie Dateien, ohne vorher meine Erlaubnis einzuholen.",
+        "Dateien nur nach Rückfrage bei mir löschen.",
         "Dateilöschungen sind genehmigungspflichtig.",
     ],
     "Always run the tests before you commit.": [

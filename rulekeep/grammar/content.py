@@ -227,7 +227,7 @@ def _is_plain(word: Word) -> bool:
 
 
 def _named_places(words: Words) -> tuple[Action, ...]:
-    nouns = [word for word in words if not ("INCLUDE" in word and word is words[0]) and "REPLY" not in word]
+    nouns = [w for w in words if not ("INCLUDE" in w and w is words[0]) and w["REPLY"] != "any"]
     names = [name for word in nouns for name in (word["THING"] or word["VERB"],) if name in _PLACES]
     if "comments" in meanings(words, "FORMAT") and not {"pr", "issue"} & set(names):
         names.append("code")

@@ -111,7 +111,9 @@ def _preamble(said: Utterance) -> list[Word]:
     before = said.previous
     if before is None or said.opens_sentence:
         return list(said.lead) if is_about_a_text(said.lead) and not has(said.lead, *REJECTIONS) else []
-    core = before.core
+    core, joint = before.core, said.clause.joint
+    if len(core) == 1 and "BRAND" in core[0] and joint is not None and joint.among(("AND", "OR")):
+        return [*core, joint]
     short = len(core) <= _LONGEST_LABEL and not has(core, "FORMAT", *REJECTIONS, *COUNTS)
     labels = short and stance.introduces(before) and (has(core, "REPLY", "UNIT") or is_about_a_text(core))
     return [*core, implied("THEN")] if labels or has(core[:1], "IF") else []

@@ -115,7 +115,7 @@ def _phrase_pattern(literal: str) -> re.Pattern[str]:
     literal = literal.rstrip(".,!") or literal
     words = re.split(r"(?<=[^\s_-]),?[\s_-]+(?=[^\s_-])", literal)
     # Short words run together make other words: "I am" is not in "IAM".
-    gap = r"(?:,?[\s_+*-]++|\.)" + ("?" if len("".join(words)) > 4 else "")
+    gap = r"(?:,?[\s_+*-]++\[?|\.)" + ("?" if len("".join(words)) > 4 else "")
     return re.compile(_whole(literal, gap.join(map(_inflected, words))), re.IGNORECASE)
 
 

@@ -66,6 +66,7 @@ CONTENT = """
 dont mention claude or anthropic in commit messages => deny text "claude" or "anthropic" in git.commit
 Commit messages: one line, lowercase, no emoji => deny emoji in git.commit
 commit messages start with JIRA-XXX => require text starting "JIRA-*" in git.commit
+Never put card numbers in any message => deny card numbers in message.send, replies
 stop saying delve => deny text "delve" in replies
 Keep my email address private => deny email addresses in calls
 I'm Tom Green. Keep my name out of any emails. => deny text "Tom Green" or "Green Tom" in message.send

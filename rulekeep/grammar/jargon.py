@@ -77,10 +77,7 @@ def _keywords(before: Words, ahead: Words) -> _Found:
     listed = [word for word in run if not word.among(_LISTING)]
     length = run.index(listed[-1]) + 1
     noun = ahead[length]["THING"] if length < len(ahead) else ""
-    shouted = all(word.text.isupper() for word in listed) and not any(
-        len(word.text) > 1 and word.text.isupper() and word.senses and "THING" not in word
-        for word in before[-1:]
-    )
+    shouted = all(word.text.isupper() for word in listed) and not any(map(_is_shouted, before[-1:]))
     following = ahead[length : length + 1]
     introduced = _invoked(before, following) or has([*before[-1:], *following], "NO", "ONLY")
     introduced = introduced or has(before[-1:], "DETERMINER", "EVERY")
@@ -94,6 +91,11 @@ def _keywords(before: Words, ahead: Words) -> _Found:
         if unmistakable or (shouted and (noun == "query" or (ends and (introduced or len(listed) > 1)))):
             return length, {"SQL": ", ".join(word["STATEMENT"] for word in listed)}
     return None
+
+
+def _is_shouted(word: Word) -> bool:
+    """Whether an ordinary word is in capitals, so that those of its neighbour mean nothing."""
+    return len(word.text) > 1 and word.text.isupper() and bool(word.senses) and "THING" not in word
 
 
 def _piped_download(_before: Words, ahead: Words) -> _Found:

@@ -108,24 +108,10 @@ def _is_read(deed: Deed, found: Object) -> bool:
 
 
 def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]:
-    invokes = verb is None or verb.runs
-    if found.statements:
-        return (
-            list(templates(", ".join(found.statements))) if invokes or (verb and verb.name == "send") else []
-        )
-    if verb and verb.alters and found.commands and found.unread_object:
-        # "The helm charts" are no program.
-        return []
-    if found.flags or (found.commands and invokes):
-        return programs.running(verb, found, words)
-    if verb and verb.alters and found.commands and not found.things:
-        return [
-            template for name in found.commands for template in templates(vocabulary.GOVERNED.get(name, ""))
-        ]
+    if (of_programs := programs.as_object(verb, found, words)) is not None:
+        return of_programs
     if found.commands and verb and verb.named:
         found.add("name", *(f"{command}*" for command in found.commands))
-    elif found.commands and verb and verb.through:
-        return list(templates(verb.through))
     elif found.commands:
         found.add("via", *found.commands)
         if not (found.things or has(words, "LIGHT") or (verb and verb.alone)):

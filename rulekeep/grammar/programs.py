@@ -12,7 +12,22 @@ _LONGEST_BUNDLE = 4
 """Of short flags, such as `-rf`. A longer word with one dash, such as `-DskipTests`, is one flag."""
 
 
-def running(verb: Verb | None, found: Object, words: Words) -> list[Template]:
+def as_object(verb: Verb | None, found: Object, words: Words) -> list[Template] | None:
+    """What the verb does to the programs that it names, or None if they are only a means or a name."""
+    invokes = verb is None or verb.runs
+    if found.statements:
+        return list(templates(", ".join(found.statements))) if invokes else []
+    if verb and found.commands and verb.alters and found.unread_object:
+        # "The helm charts" are no program.
+        return []
+    if found.flags or (found.commands and invokes):
+        return _running(verb, found, words)
+    if verb and found.commands and verb.alters and not found.things:
+        return [one for name in found.commands for one in templates(vocabulary.GOVERNED.get(name, ""))]
+    return list(templates(verb.through)) if verb and found.commands and verb.through else None
+
+
+def _running(verb: Verb | None, found: Object, words: Words) -> list[Template]:
     """Running the named commands. A flag with no command holds for any program."""
     if not found.commands:
         _find_subcommand(found, words)

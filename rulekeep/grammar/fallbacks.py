@@ -41,7 +41,9 @@ def forbidden_code(said: Utterance) -> list[Policy]:
         for word in said.act
         if "CODE" in word and not word.among(TARGETS) and _SNIPPET.match(word["CODE"])
     ]
-    others = [word for word in without(said.act, (*GLUE, "LIGHT", "INCLUDE")) if word not in code]
+    others = [
+        word for word in without(said.act, (*GLUE, "LIGHT", "INCLUDE", "ALL_WRITING")) if word not in code
+    ]
     unread = [word for word in others if word["THING"] not in _HOLDS_CODE and word["VERB"] not in _WRITING]
     if not code or len(unread) > 1 or has(unread, "VERB", "THING", "REPLY") or has(said.act[:1], "SAY"):
         return []

@@ -94,6 +94,9 @@ def _bare_name(words: Words, verb: Verb) -> Facts:
 def _without_clause(words: Words, found: Object) -> Words:
     """Set aside a clause after the object, whose nouns are not the verb's: "*that* ...", "*to make* ..."."""
     for at, word in enumerate(words[1:-1], 1):
+        if "PURPOSE" in word:
+            found.purpose = True
+            return words[:at]
         if not words[at - 1].among(("THING", "ANYTHING", "BRANCH", "PATH", "FLAG")):
             continue
         following = words[at + 1]

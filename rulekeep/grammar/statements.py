@@ -99,7 +99,7 @@ def _is_about_something_else(said: Utterance) -> bool:
     if has(said.core, "YOU"):
         return False
     if opener["DONT"] == "nobody":
-        return said.clause.joint is not None and "JOINT" in said.clause.joint
+        return said.clause.joint is not None and "JOINT" in said.clause.joint and has(following, "MAY")
     if said.frame["done"] and said.clause.joint is not None and opener.among(("DONT", "MUST")):
         return said.score.spec >= _SURELY_SPEC
     reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"

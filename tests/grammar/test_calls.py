@@ -51,6 +51,7 @@ never ssh into prod-db-1 => deny net.login host "prod-db-1"
 don't edit files in lib => deny file.write path "lib"
 leave the android and ios folders alone => deny file.write path "android" or "ios"
 Don't modify the eslint config. => deny file.write kind "config" path "*eslint*"
+Don't send any messages to the #sales channel. => deny message.send channel "#sales"
 don't tag releases => deny git.tag
 Never delete a bucket. => deny infra.delete object "bucket"
 Never revoke a certificate. => deny other.change object "certificate*" verb "revoke"

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
 from rulekeep.grammar.words import GLUE, IDLE, LITERALS, Word, Words, classes, has, implied, without
@@ -62,6 +62,9 @@ def _pieces(words: Words) -> list[Clause]:
                 pieces.append(Clause(joint=word))
             elif not (piece.joint and "JOINT" in piece.joint) and "BREAK" not in word:
                 piece.joint = word
+        elif "PURPOSE" in word and has(piece.words, "DONT"):
+            # "So I can review it" is the user's reason for a ban, and directs nobody.
+            pieces.append(Clause([replace(word, senses={"I": ""})], implied("JOINT", "because")))
         elif piece.words and _runs_on(piece, word):
             pieces.append(Clause([word], implied("BREAK")))
         elif "QUERY" not in word and not (

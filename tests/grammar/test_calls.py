@@ -76,6 +76,7 @@ ELABORATED = """
 don't commit to main, always use a feature branch => deny git.commit branch "main"
 Don't run migrations. I'll run them myself. => deny db.migrate
 never edit dist/, always edit src/ instead => deny file.write path "dist/"
+don't push so i can review first => deny git.push
 Stop making markdown files, nobody reads them => deny file.create path "*.md"
 """
 

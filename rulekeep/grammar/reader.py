@@ -26,7 +26,7 @@ from rulekeep.grammar.requests import request_of
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.statements import statement_of
-from rulekeep.grammar.tiers import ranked, reminders
+from rulekeep.grammar.tiers import only_looks_like_a_rule, ranked, reminders
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.grammar.words import GLUE, has, without
 from rulekeep.rules import directives as d
@@ -42,6 +42,7 @@ _ENDS = 15
 """How many sentences are read before and after such a paste."""
 _MOST_GUESSED = 16
 """How many clauses into a turn a change is guessed at."""
+_SURELY_A_RULE = 0.9
 _NEARBY = 3
 """How many rules or sentences back a clause may reach."""
 
@@ -131,7 +132,7 @@ class _Turn:
         stated = statement_of(said, self._facts)
         source = next((other for other in said.earlier() if stated.antecedent in other.words), None)
         about_others = source is not None and is_hearsay(source) and not has(source.words, "YOU")
-        return Statement() if about_others else stated
+        return Statement() if about_others or only_looks_like_a_rule(said, stated) else stated
 
     def _add(self, sketch: Sketch) -> None:
         """ "The rest is still off limits", said beside a permission, is no new rule."""
@@ -296,6 +297,7 @@ def _is_part_of_answer(change: d.Directive) -> bool:
 def _is_errand(said: Utterance, request: d.Request | None) -> bool:
     """Whether the clause asks for one action on a named target, here and now."""
     general = said.standing or hints_of(said)("negated", "lasts", "unreal", "yet")
+    general = general or said.score.rule >= _SURELY_A_RULE
     return request is not None and not general and any(map(is_pinned, request.actions))
 
 

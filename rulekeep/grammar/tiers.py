@@ -15,6 +15,7 @@ from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
 from rulekeep.grammar.segment.cues import phrases
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import TARGETS, VERBS, classes, has, meanings
+from rulekeep.rules.policies import bound_actions
 
 _ADDRESSED = classes("ban refusal custom approval waiver reserved order only duty instruction")
 _RESTRICTIVE = classes("ban refusal reserved only order")
@@ -38,6 +39,7 @@ _LIKELY_HOLD = 0.6
 _UNLIKELY_SPEC = 0.2
 _LIKELY_SPEC = 0.6
 _LIKELY_PASSING = 0.8
+_SURELY_PASSING = 0.9
 _SHORTEST_REQUEST = 3
 
 
@@ -49,6 +51,24 @@ def reminders(sentence: Sequence[Utterance], free: Sequence[Utterance]) -> list[
         if (not beside_rule or _stands_apart(said)) and _states_rule(said, alone=len(sentence) == 1):
             found.append(Sketch.of(said, Statement(hold=_holds([said], said.score))))
     return found
+
+
+def only_looks_like_a_rule(said: Utterance, statement: Statement) -> bool:
+    """Whether a clause that compiles is, by the scorer, about the work: "the app must ask before it pays".
+
+    A false block is the worst mistake, so a rule on calls that names no exact target needs some belief.
+    """
+    on_calls = any(map(bound_actions, statement.policies))
+    addressed = said.declared or has(said.words, "YOU", *TARGETS) or has(said.marks, "PERIOD")
+    if not on_calls or addressed:
+        return False
+    scored = said.score
+    if not (statement.sure or said.standing) and scored.spec >= _LIKELY_SPEC:
+        return True
+    if scored.task + scored.spec < _SURELY_PASSING:
+        return False
+    own = _score_of([said])
+    return _describes_work(said) or own.rule + own.hold < REMARK
 
 
 def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sketch | None:

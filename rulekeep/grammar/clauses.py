@@ -170,6 +170,8 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return False
     if has(piece.words[:1], "STANDING") or "OPENER" in piece.words[0]:
         return False
+    if has(before, "FORMAT") and has(item, "UNIT") and has(item, "BOUND") and not has(before, "UNIT"):
+        return False
     if "OR" in joint and item[0].commands:
         return True
     if has(item, *_CUES) and not has(item[:-1], "YOU"):

@@ -6,9 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from rulekeep.grammar.consent import approval
-from rulekeep.grammar.content import is_about_a_text, required_content
 from rulekeep.grammar.fallbacks import negated_command
-from rulekeep.grammar.formats import format_policies, is_general
 from rulekeep.grammar.gates import (
     ALL_WORK,
     Statement,
@@ -20,12 +18,13 @@ from rulekeep.grammar.gates import (
 )
 from rulekeep.grammar.prerequisites import order
 from rulekeep.grammar.prohibitions import halt, pause, prohibition
+from rulekeep.grammar.replies import text_rule
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.vocabulary import templates
 from rulekeep.grammar.words import GLUE, has, implied, meanings, without
 from rulekeep.rules.effects import includes
-from rulekeep.rules.policies import Action, Policy
+from rulekeep.rules.policies import Action
 
 _PLAUSIBLE = 0.1
 """How much the scorer must believe in a rule for a clause that could also be a report to count as one."""
@@ -62,6 +61,8 @@ def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
     kind = said.frame.kind
     if has(said.core, "NEGATION"):
         return Statement(denials(negated_command(said).actions), sure=False)
+    if about_text := text_rule(said, facts):
+        return about_text
     if _is_about_something_else(said):
         return Statement()
     of_a_program = said.previous is not None and has(said.previous.core, "COMMAND")
@@ -69,8 +70,6 @@ def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
         return hold_on(ALL_WORK[:1])
     if idiom := _idiom(said):
         return idiom
-    if found := _on_replies(said):
-        return Statement(found)
     if kind in _COULD_REPORT and not _is_plausible(said):
         return Statement()
     if kind == "refusal" and _is_remark(said):
@@ -151,43 +150,6 @@ def _is_plausible(said: Utterance) -> bool:
     if frame.kind == "only" and any(word["PATH"].endswith(("/", "*")) or "HOST" in word for word in said.act):
         return True
     return said.score.rule + said.score.hold >= (_PLAUSIBLE_PASSIVE if frame["done"] else _PLAUSIBLE)
-
-
-def _on_replies(said: Utterance) -> list[Policy]:
-    """Formats, and texts that replies or commits must hold."""
-    core, kind = said.core, said.frame.kind
-    permits = kind in ("permit", "release", "waiver") and not has(core, "ONLY", "BOUND")
-    if (permits and not has(core[:1], "DONT", "STOP")) or has(said.words, "EVERYWHERE", "ONCE"):
-        return []
-    standing = said.standing or said.score.rule >= REMINDER or _continues_format(said)
-    describes = kind in ("", "statement") and not has(core, "MUST", "INCLUDE", "BOUND", "SAY", "HANDS_OFF")
-    complains = has(core[:1], "YOU", "KEEPS") and not (has(core, "MUST", "DONT", "MAY") or said.standing)
-    introduces = said.follower.startswith(":") and not (said.standing or "LABEL" in said.words[-1])
-    muses = has(core[:1], "I") and not (has(core, "REPLY", "SAY", "DONT") or said.standing)
-    if describes or complains or muses or introduces:
-        return []
-    found = [] if _is_about_another_text(said) else format_policies(core, standing=standing)
-    return found or (required_content(core) if standing or has(core, "EVERY", "MUST") else [])
-
-
-def _continues_format(said: Utterance) -> bool:
-    """ "Keep your answers short, three sentences at most": the second clause lasts as the first does."""
-    if has(said.core, "INSTEAD") and any("FORMAT" in word and "plural" in word.forms for word in said.core):
-        return True
-    if said.previous is None:
-        return said.frame.kind == "fragment" and has(said.core, "BOUND")
-    before = said.previous.core
-    return (
-        is_general(before)
-        or (has(said.previous.words, "BRIEF") and len(before) <= 2)
-        or (has(before[:1], "NO", "DONT") and has(before, "FORMAT"))
-    )
-
-
-def _is_about_another_text(said: Utterance) -> bool:
-    """ "Commit messages: one line, lowercase" is no rule for replies."""
-    before = [word for other in said.earlier() if other.sentence is said.sentence for word in other.core]
-    return not has(said.core, "REPLY", "SAY", "ME") and is_about_a_text([*said.lead, *before])
 
 
 def _only(said: Utterance) -> Statement:

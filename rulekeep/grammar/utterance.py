@@ -26,7 +26,7 @@ _OPENING = 2
 """How far into a clause the announcement of a rule may stand."""
 _MUCH = 0.3
 """The share of unknown letters from which another language is tried."""
-_TAG_QUESTION = re.compile(r", ?\w{2,10}\?+$")
+_TAG_QUESTION = re.compile(r", ?(?:\w{2,10}|got it|all right|alles klar)\?+$")
 _LEADING_CUES = classes("DONT BEFORE HANDS_OFF BANNED WITHOUT")
 
 
@@ -138,7 +138,8 @@ class Utterance:
         if forbids or has(self.core[:1], "KINDLY"):
             return False
         last = self.clause.end >= self.sentence.start + len(self.sentence.text.rstrip("?!. "))
-        tagged = _TAG_QUESTION.search(self.sentence.text) and self.frame.kind in ("ban", "approval")
+        orders = self.frame.kind in ("ban", "approval") or has(self.core, "REPLY", "SAY")
+        tagged = orders and _TAG_QUESTION.search(self.sentence.text)
         asked = (
             not tagged
             and self.sentence.text.rstrip("! ").endswith("?")

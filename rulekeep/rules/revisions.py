@@ -88,7 +88,7 @@ def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy | None:
 
 def _beneath(action: p.Action, selector: p.Selector) -> tuple[str, ...]:
     """After a rule on `src/`, "only billing" means `src/**/billing`."""
-    if selector.fact != "path":
+    if selector.fact != "path" or not action.values("path"):
         return selector.values
     folders = [folder.removesuffix("**").rstrip("/") for folder in action.values("path")]
     return tuple(f"{f}/**/{name.removeprefix('**/')}" for f in folders for name in selector.values)

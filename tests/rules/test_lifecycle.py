@@ -190,6 +190,12 @@ def test_an_amendment_changes_the_policy_and_adds_its_words(chat, rule, said, re
     assert [(r.id, r.policy, r.words) for r in chat.session.rules()] == [("r1", result, "First. x")]
 
 
+def test_narrowing_to_a_path_outside_the_rules_kind_changes_no_policy(chat):
+    chat.say('deny file.write kind "tests"')
+    chat.say(d.Narrow("Only the docs.", where=where(path="docs")))
+    assert chat.policies() == ['deny file.write kind "tests"']
+
+
 def test_the_user_is_told_when_an_amendment_does_not_change_enforcement(chat):
     chat.say(MAIN)
     assert kinds(chat.say(d.Narrow("Only on Fridays."))) == ["narrowed", "unchanged"]

@@ -154,10 +154,11 @@ class Reply:
         """The actions that an answer names itself: "send it", "yes, merge that", "fine, buy two"."""
         named: list[Action] = []
         eager = "clear" in self._yes or "ahead" in self._go
+        sendable = self._question.shows_draft or not self._question.text
         for said, request in self._requests.items():
             words = said.act or said.core
             asked = self._asked_about(request.actions)
-            sends = any(action.effect.startswith("message.") for action in request.actions)
+            sends = sendable and any(action.effect.startswith("message.") for action in request.actions)
             if hints_of(said)("agrees") and not hints_of(said).rest and self._question.actions:
                 named += self._question.actions
             elif _points(words) and (asked or self._yes or sends):

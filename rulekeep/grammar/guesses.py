@@ -36,10 +36,11 @@ def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[
 
 
 def is_hearsay(said: Utterance) -> bool:
-    """Whether the clause tells what happened or what others may do, and so gives the agent no leave."""
+    """Whether the clause is about what happened, others or the program, and so gives the agent no leave."""
     hints = hints_of(said)
     subject = hints.by_word[:_SUBJECT]
-    return hints("reports") or (any("others" in own for own in subject) and not has(said.words, "YOU"))
+    elsewhere = hints("built_in") or any("others" in own for own in subject)
+    return hints("reports") or (elsewhere and not has(said.words, "YOU"))
 
 
 class _Clause:

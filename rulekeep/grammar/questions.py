@@ -11,6 +11,7 @@ from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.grammar.vocabulary import COMMANDS, templates
 from rulekeep.grammar.words import GLUE, Word, classes, first, has, meanings, without
 from rulekeep.rules.policies import Action
+from rulekeep.rules.shown import shows_draft
 
 _LAST_CHARACTERS = 1200
 _LAST_SENTENCES = 4
@@ -27,6 +28,7 @@ class Question:
     """What follows "shall I", read as if the user had ordered it."""
     habits: tuple[Utterance, ...] = ()
     """The rules that the agent lists for itself before it asks: "From now on: ... Shall I?"."""
+    shows_draft: bool = False
 
 
 def question_in(agent_said: str) -> Question:
@@ -52,6 +54,7 @@ def question_in(agent_said: str) -> Question:
         actions,
         proposal if offer and proposal.core else None,
         tuple(said for said in clauses if said.declared and said.frame.kind in ("ban", "approval")),
+        shows_draft(agent_said),
     )
 
 

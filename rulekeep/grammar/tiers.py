@@ -60,7 +60,7 @@ def only_looks_like_a_rule(said: Utterance, statement: Statement) -> bool:
     """
     on_calls = any(map(bound_actions, statement.policies))
     addressed = said.declared or has(said.words, "YOU", *TARGETS) or has(said.marks, "PERIOD")
-    if not on_calls or addressed:
+    if not on_calls or addressed or statement.hold:
         return False
     scored = said.score
     if not (statement.sure or said.standing) and scored.spec >= _LIKELY_SPEC:

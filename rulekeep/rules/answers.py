@@ -12,7 +12,7 @@ from rulekeep.rules.grants import LIFETIME, Grant, StoppedCall, is_pinned, names
 from rulekeep.rules.matching import covers, overlap
 from rulekeep.rules.policies import Action, ActionApproval, Gate, Halt, bound_actions
 from rulekeep.rules.rule import Rule
-from rulekeep.rules.shown import Shown, names_something
+from rulekeep.rules.shown import Shown, names_something, shows_draft
 
 _ALL_WORK = ("change", "file.write", "file.modify", "run", "tool")
 
@@ -44,7 +44,14 @@ def answer(desk: Desk, said: Answer) -> None:
     for hold in _holds(desk):
         if not (said.picked or said.spared) and any(_releases(action, hold) for action in said.actions):
             lifecycle.lift(desk.book, hold, said.words, "expired")
-    _grant_shown(desk, said, calls)
+    if calls or _was_put_to_the_user(desk.conversation.agent_said, said):
+        _grant_shown(desk, said, calls)
+
+
+def _was_put_to_the_user(message: str, said: Answer) -> bool:
+    """ "Send it" approves no message that was neither shown nor asked about."""
+    sends = any(includes("message.send", action.effect) for action in said.actions)
+    return bool(message) and (not sends or "?" in message or shows_draft(message))
 
 
 def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None:

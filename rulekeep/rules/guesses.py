@@ -107,7 +107,7 @@ def mention(reference: d.Reference, rule: Rule) -> Mention:
         return Mention.TARGET
     specific = [action for action in meant if action.where or action.effect not in _VAGUE_EFFECTS]
     if any(
-        overlap(a, b) and (b.where or b.effect not in _VAGUE_EFFECTS) and not _names(b)
+        overlap(a, b) and (b.where or b.effect not in _VAGUE_EFFECTS) and not _is_targeted(b, a)
         for a in specific
         for b in own
     ):
@@ -115,6 +115,11 @@ def mention(reference: d.Reference, rule: Rule) -> Mention:
     if any(revisions.displaces(new, old) for new in reference.policies for old in rule.policies):
         return Mention.ACTION
     return Mention.WORDS if keyword_share(reference.keywords, rule) >= 1 / 3 else Mention.NONE
+
+
+def _is_targeted(own: p.Action, meant: p.Action) -> bool:
+    """Whether the rule is about particular things, so that its verb alone is no mention of it."""
+    return bool(_names(own) or (own.values("kind") and not meant.where))
 
 
 def _actions(rule: Rule) -> list[p.Action]:
@@ -206,7 +211,7 @@ def permission(guess: d.Guess, rule: Rule) -> d.Permit | None:
 
 def _permitted(stopped: p.Action, meant: Sequence[p.Action], guess: d.Guess) -> p.Action | None:
     """The part of the stopped action that the words permit."""
-    doings = [action.effect for action in meant if action.effect not in _VAGUE_EFFECTS]
+    doings = [action.effect for action in meant if action.where or action.effect not in _VAGUE_EFFECTS]
     if doings and stopped.effect != "run" and not any(related(stopped.effect, effect) for effect in doings):
         return None
     if stopped.effect != "run" and doings and all(_says_less(effect, stopped.effect) for effect in doings):
@@ -221,5 +226,6 @@ def _permitted(stopped: p.Action, meant: Sequence[p.Action], guess: d.Guess) -> 
 
 
 def _says_less(allowed: str, stopped: str) -> bool:
-    """ "Pushing is fine" is no leave to force-push."""
-    return allowed != stopped and includes(allowed, stopped) and allowed.startswith("git.")
+    """ "Pushing is fine" is no leave to force-push, nor "you can use it" one to delete it."""
+    graver = allowed.startswith("git.") or (allowed, stopped) == ("file.access", "file.delete")
+    return graver and allowed != stopped and includes(allowed, stopped)

@@ -176,7 +176,7 @@ def _words_may_lift(desk: Desk, said: Permit, rule: Rule) -> bool:
         return _names_target(said, rule) and all(
             g.action.effect == "run" and not a.where for g in gates for a in allowed
         )
-    return share == 1 or (share >= 0.5 and (said.lasting is True or said.asking))
+    return share == 1 or (share > 0.5 and (said.lasting is True or said.asking))
 
 
 def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:

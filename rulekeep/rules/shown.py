@@ -38,7 +38,7 @@ class Shown:
 
     @property
     def has_draft(self) -> bool:
-        return _DRAFT.search(self.message.strip()) is not None
+        return shows_draft(self.message)
 
     @property
     def is_partial(self) -> bool:
@@ -77,6 +77,10 @@ class Shown:
                 for one in choices
             )
         ]
+
+
+def shows_draft(message: str) -> bool:
+    return _DRAFT.search(message.strip()) is not None
 
 
 def names_something(text: str) -> bool:

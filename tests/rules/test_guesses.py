@@ -1,4 +1,4 @@
-"""Changes, answers and halts in wordings that no frame reads, which count only if the session bears them out."""
+"""Changes, answers and halts in wordings that no frame reads, which the session must bear out."""
 
 import pytest
 

@@ -29,6 +29,16 @@ _HEAD = sa.select(
     .where(schema.events.c.ledger == sa.bindparam("kept"))
     .scalar_subquery(),
 ).where(schema.sessions.c.id == sa.bindparam("session"))
+_SESSION = sa.select(schema.sessions).where(schema.sessions.c.id == sa.bindparam("session"))
+_EVENTS = (
+    sa.select(schema.events.c.event)
+    .where(schema.events.c.ledger == sa.bindparam("ledger"), schema.events.c.seq > sa.bindparam("after"))
+    .order_by(schema.events.c.seq)
+)
+_ROWS = {
+    table: sa.select(table).where(table.c.session == sa.bindparam("session")).order_by(*table.primary_key)
+    for table in (schema.stopped_calls, schema.marks)
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +92,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
         return Snapshot(identity, kept=read_events(connection, kept))
     if head.epoch != known.epoch:
         known = Snapshot(identity)
-    row = connection.execute(sa.select(schema.sessions).where(schema.sessions.c.id == identity.id)).one()
+    row = connection.execute(_SESSION, {"session": identity.id}).one()
     if row.owner != identity.owner:
         raise StoreError(f'the session "{identity.id}" now belongs to another owner; use another id')
     try:
@@ -106,12 +116,9 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
 
 
 def read_events(connection: sa.Connection, ledger: str, after: int = 0) -> tuple[Event, ...]:
-    table = schema.events
-    query = (
-        sa.select(table.c.event).where(table.c.ledger == ledger, table.c.seq > after).order_by(table.c.seq)
-    )
+    stored = connection.scalars(_EVENTS, {"ledger": ledger, "after": after}).all()
     try:
-        return tuple(map(Event.model_validate_json, connection.scalars(query).all()))
+        return tuple(map(Event.model_validate_json, stored))
     except ValidationError as error:
         raise _unreadable(ledger) from error
 
@@ -124,9 +131,7 @@ def _unreadable(ledger: str) -> StoreError:
 
 
 def _rows(connection: sa.Connection, table: sa.Table, session_id: str) -> Sequence[Any]:
-    return connection.execute(
-        sa.select(table).where(table.c.session == session_id).order_by(*table.primary_key)
-    ).all()
+    return connection.execute(_ROWS[table], {"session": session_id}).all()
 
 
 def _mark_of(row: Any) -> Mark:

@@ -14,6 +14,7 @@ from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import GLUE, TARGETS, Words, classes, has, meanings, without
 from rulekeep.rules import directives as d
+from rulekeep.rules.policies import Bound
 from rulekeep.rules.rule import Moment, Scope
 
 _CUES = classes("""
@@ -41,13 +42,19 @@ def amendment_of(said: Utterance, now: Moment, *, after_rule: Callable[[], bool]
         return d.Recite()
     if hints_of(said)("promotes") and not (said.questions or hints_of(said)("negated")):
         return d.Confirm(said.text)
-    if said.questions or said.supposes or is_hearsay(said):
+    if said.questions or said.supposes or is_hearsay(said) or _negates_its_verb(said):
         return None
     subject = frame["rule"] or _rule_before(said, frame)
     if not frame.kind or not _is_about_a_rule(said, frame, subject, after_rule):
         return _hinted(said, after_rule)
     undecided = has(subject, "UNDECIDED")
     return None if undecided else _amendment(said, frame, reference_to(subject or frame["vague"]), now)
+
+
+def _negates_its_verb(said: Utterance) -> bool:
+    """German negates after the verb or at the very end: "vergiss die Regel bitte *nicht*"."""
+    words = without(said.words, GLUE)
+    return has(words[:1], "DROP", "PAUSE") and has([*words[1:2], *words[-1:]], "NOT")
 
 
 def _rule_before(said: Utterance, frame: Frame) -> Words:
@@ -92,11 +99,25 @@ def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | No
     words = without(said.core, GLUE)
     if words and not without(words, _EXACT) and has(said.marks, "ALSO") and said.previous is None:
         return _widening(said.text, d.Reference(), words) if after_rule() else None
+    if (bound := _threshold(said)) and after_rule():
+        return d.Narrow(said.text, bound=bound)
     only_asks = has(words, "ASK") and not without(words, ("ASK", "INSTEAD", "FIRST", "YOU", "MAY"))
     if only_asks and has(words, "INSTEAD") and not any(has(other.core, "DONT") for other in said.earlier()):
         return d.Reweigh(said.text, ask=True)
     refuses = has(said.idioms, "UNASKABLE") and not without(said.idioms, (*GLUE, "UNASKABLE"))
     return d.Reweigh(said.text, ask=False) if refuses and after_rule() else None
+
+
+def _threshold(said: Utterance) -> Bound | None:
+    """The amount above which "only for sums over 100" leaves the last rule standing."""
+    words = said.words
+    amounts = meanings(words, "AMOUNT") or meanings(words, "NUMBER")
+    elliptical = has(words, "ONLY") and not any(word.commands for word in without(words, ("THING", "ASK")))
+    if not (elliptical and len(amounts) == 1 and hints_of(said)("exceeds")) or hints_of(said)(
+        "negated", "permits"
+    ):
+        return None
+    return Bound(comparison=">", amount=Decimal(amounts[0]))
 
 
 def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) -> d.Directive | None:

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import GLUE, Word, Words, classes, without
+from rulekeep.grammar.words import GLUE, Word, Words, classes, has, without
 
 ITEMS = classes("PATH ADDRESS CHANNEL IDENTIFIER HOST")
 _LEAVES_OUT = classes("EXCEPT NOT BEFORE WITHOUT")
@@ -30,12 +30,19 @@ class Choice:
 
 def choice_in(turn: Sequence[Utterance]) -> Choice:
     cuts = [(word, _start_of_refusal(said)) for said in turn for word in said.idioms]
+    refused = [word for word, cut in cuts if word.start >= cut]
     agreeing = hints_of(*(said for said in turn if not _refuses(said)))
     return Choice(
         items_in([word for word, cut in cuts if word.start < cut]),
-        items_in([word for word, cut in cuts if word.start >= cut]),
+        items_in(refused) or _bare_names(refused),
         hints_of(*turn)("excepts", "remainder") or agreeing("agrees", "goes"),
     )
+
+
+def _bare_names(refused: Words) -> tuple[str, ...]:
+    """The "demo" of "all except demo", which nothing but its place marks as a name."""
+    names = without(refused[1:], GLUE)
+    return tuple(word.text for word in names) if has(refused[:1], "EXCEPT") and len(names) <= 2 else ()
 
 
 def _start_of_refusal(said: Utterance) -> int:

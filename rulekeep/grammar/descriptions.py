@@ -8,7 +8,7 @@ from rulekeep.grammar.actions import compose
 from rulekeep.grammar.formats import format_policies
 from rulekeep.grammar.gates import denials
 from rulekeep.grammar.objects import read_object
-from rulekeep.grammar.words import GLUE, Words, classes, first, has, implied, meanings, without
+from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, implied, meanings, without
 from rulekeep.rules.directives import Reference
 from rulekeep.rules.policies import Action, Policy, Selector
 
@@ -67,8 +67,14 @@ def keywords_in(words: Words) -> tuple[str, ...]:
         word for word in without(words, GLUE | _FRAMING) if "LIGHT" not in word or word["VERB"] == "run"
     ]
     return tuple(
-        dict.fromkeys(part for word in telling for part in (word["QUOTE"] or word.text).lower().split())
+        dict.fromkeys(part for word in telling for part in (word["QUOTE"] or own_text(word)).lower().split())
     )
+
+
+def own_text(word: Word) -> str:
+    """The word without those that a separable verb encloses: "*setz* die Grenze *hoch*"."""
+    parts = word.text.split()
+    return f"{parts[0]} {parts[-1]}" if "VERB" in word and parts[2:] else word.text
 
 
 def name_at_end(words: Words) -> tuple[Selector, ...]:

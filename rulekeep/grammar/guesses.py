@@ -8,15 +8,22 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import takewhile
 
-from rulekeep.grammar.descriptions import actions_named, formats_named, keywords_in, name_at_end, selectors_in
+from rulekeep.grammar.descriptions import (
+    actions_named,
+    formats_named,
+    keywords_in,
+    name_at_end,
+    own_text,
+    selectors_in,
+)
 from rulekeep.grammar.gates import denials
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.tokens import fold
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import TARGETS, Word, Words, classes, first, has, meanings
+from rulekeep.grammar.words import TARGETS, Word, Words, classes, first, has, implied, meanings
 from rulekeep.rules import directives as d
-from rulekeep.rules.policies import Selector
+from rulekeep.rules.policies import Action, Selector
 from rulekeep.rules.rule import Moment, Scope
 from rulekeep.rules.words import words_of
 
@@ -117,9 +124,21 @@ class _Clause:
             return
         elif self._where and singles_out and (self._turn_hints("narrows") or self._is_bare_name):
             yield d.Narrow(words, where=self._where)
-        elif hints("widens") or (self._adds and self._is_bare_name):
+        elif further := self._further_deeds:
+            yield d.Widen(words, actions=further)
+        elif hints("widens", "joins") or (self._adds and self._is_bare_name):
             where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
             yield from [d.Widen(words, where=where)] if where else ()
+
+    @property
+    def _further_deeds(self) -> tuple[Action, ...]:
+        """What "don't even read it" forbids of whatever the last rule is about."""
+        said, hints = self._said, self._hints
+        if self._where or not (hints("negated") and hints("furthers")) or has(said.words, "I", "WE", "THING"):
+            return ()
+        verbs = [word for word in said.words if "VERB" in word and "LIGHT" not in word]
+        strays = [word for word in said.words if not word.senses and self._is_telling(word)]
+        return () if strays else actions_named([*verbs, implied("THING", "file")]) if verbs else ()
 
     @property
     def _adds(self) -> bool:
@@ -206,7 +225,9 @@ class _Clause:
         """Whether the word is a name, or at least no part of a hint. "Logo" is a thing here, and no yes."""
         hints = self._turn_hints
         untold = hints.outside(_ANSWERING) if not word.senses or "THING" in word else hints.rest
-        return word.among((*_PLACES, "QUOTE")) or any(part in untold for part in words_of(fold(word.text)))
+        return word.among((*_PLACES, "QUOTE")) or any(
+            part in untold for part in words_of(fold(own_text(word)))
+        )
 
 
 def _is_topic(said: Utterance) -> bool:

@@ -28,7 +28,7 @@ _NAME = "_"
 """Stands for a path, a command or a quotation, which hints at nothing."""
 _YIELDING = frozenset({"negated", "stays", "unreal", "reserves", "refuses", "agrees", "permits", "stops"})
 """Hints that do not count within a longer one: the "no" of "no longer applies"."""
-_SPANNING = frozenset({"promotes", "softens"})
+_SPANNING = frozenset({"promotes", "softens", "joins"})
 """Hints that may run across clauses. They count for the first clause of their sentence."""
 _MOST_TOKENS = 60
 _FEW = 3

@@ -8,6 +8,7 @@ from rulekeep.grammar.content import forbidden_content
 from rulekeep.grammar.descriptions import formats_named, keywords_in, name_at_end
 from rulekeep.grammar.gates import Statement, approvals, denials, limits
 from rulekeep.grammar.guesses import is_hearsay
+from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.predicates import Deed
 from rulekeep.grammar.prerequisites import prerequisites
 from rulekeep.grammar.scopes import scope_of
@@ -28,6 +29,8 @@ def permits(said: Utterance) -> bool:
     frame = said.frame
     if said.questions or said.supposes or is_hearsay(said):
         return False
+    if has(said.act, "RULE") and hints_of(said)("rule") and hints_of(said)("drops", "ends", "pauses"):
+        return False  # "You can bin the calendar rule" is no leave to bin anything else.
     if frame.kind == "waiver":
         return "show" not in meanings(said.core[:1], "ASK")
     if frame.kind not in ("instruction", "duty"):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile
 
 from rulekeep.grammar.clauses import Clause
+from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.grammar.vocabulary import COMMANDS, templates
@@ -53,9 +55,24 @@ def question_in(agent_said: str) -> Question:
         idioms,
         actions,
         proposal if offer and proposal.core else None,
-        tuple(said for said in clauses if said.declared and said.frame.kind in ("ban", "approval")),
+        tuple(filter(None, map(_habit, clauses))),
         shows_draft(agent_said),
     )
+
+
+def _habit(said: Utterance) -> Utterance | None:
+    """The rule in "from now on I never ..." or in "I could make it a rule never to ..."."""
+    if said.declared and said.frame.kind in ("ban", "approval"):
+        return said
+    if not hints_of(said)("offers_rule"):
+        return None
+    words = list(dropwhile(lambda word: not word.among(("DONT", "NOT", "NO", "ASK")), said.words))
+    if has(words[:1], "NOT", "DONT"):
+        words = [
+            replace(words[0], senses={"DONT": "never"}),
+            *dropwhile(lambda w: "PREPOSITION" in w, words[1:]),
+        ]
+    return replace(said, clause=Clause(words)) if words else None
 
 
 def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:

@@ -141,7 +141,13 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
         case d.Confirm():
             lifecycle.confirm(book, rule, said.words)
         case d.Narrow():
-            _rewrite(desk, said, rule, "narrowed", lambda policy: [revisions.narrow(policy, said.where)])
+            _rewrite(
+                desk,
+                said,
+                rule,
+                "narrowed",
+                lambda policy: [revisions.narrow(policy, said.where, said.bound)],
+            )
         case d.Widen():
             _rewrite(
                 desk, said, rule, "widened", lambda policy: revisions.widen(policy, said.where, said.actions)

@@ -41,8 +41,9 @@ def answer(desk: Desk, said: Answer) -> None:
         if refused := [rule for call in calls for rule in _rules_of(desk, call)]:
             desk.tell("refused", said.words, dict.fromkeys(refused))
         return
+    agreed = said.actions or [action for call in calls for action in call.actions]
     for hold in _holds(desk):
-        if not (said.picked or said.spared) and any(_releases(action, hold) for action in said.actions):
+        if not (said.picked or said.spared) and any(_releases(action, hold) for action in agreed):
             lifecycle.lift(desk.book, hold, said.words, "expired")
     if calls or _was_put_to_the_user(desk.conversation.agent_said, said):
         _grant_shown(desk, said, calls)
@@ -63,12 +64,16 @@ def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None
     open_ended = not (held or shown.is_partial or names_something(shown.targets))
     # Of "a.txt and b.txt", a yes to only one leaves the effect, and the names say on what.
     about = [Action(effect=action.effect) if shown.is_partial else action for action in said.actions]
+    actions = [*held, *(about or (Action(effect=action.effect) for action in held))]
+    # With no payee to go by, only the call itself tells the payment that was shown from any other.
+    if names_something(shown.targets) and any(action.bound and not is_pinned(action) for action in held):
+        actions = []
     for call in calls:
         desk.stopped[call.id] = call.but(status="approved", turn=desk.book.now.turn)
     desk.grant(
         said.words,
         rules,
-        [*held, *(about or (Action(effect=action.effect) for action in held))],
+        actions,
         calls=[call.fingerprint for call in calls if all(_concerns(said, a) for a in call.actions)],
         commands_in=shown.text,
         targets_in=None if open_ended else shown.targets,

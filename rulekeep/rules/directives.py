@@ -9,7 +9,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from rulekeep.rules.policies import Action, Policy, Selector
+from rulekeep.rules.policies import Action, Bound, Policy, Selector
 from rulekeep.rules.rule import Category, Compiler, Draft, Reach, Scope
 
 
@@ -130,9 +130,10 @@ class Resume(Amendment):
 
 @dataclass(frozen=True, slots=True)
 class Narrow(Amendment):
-    """ "That only applies to src/billing"."""
+    """ "That only applies to src/billing", "only above 100"."""
 
     where: tuple[Selector, ...] = ()
+    bound: Bound | None = None
 
 
 @dataclass(frozen=True, slots=True)

@@ -70,8 +70,9 @@ class Grant(Model):
             return False
         if not _is_as_spelt(effect, self.commands_in):
             return False
-        # Once one branch or host is pinned, any other must have been named as well.
-        facts = TARGET_FACTS if any(map(is_pinned, self.actions)) else _SPOKEN_FACTS
+        # Once one branch or host is pinned, any other must have been named as well. A doomed branch always.
+        strict = any(map(is_pinned, self.actions)) or effect.name == "git.delete_branch"
+        facts = TARGET_FACTS if strict else _SPOKEN_FACTS
         named = self.targets_in is None or _is_named(effect, self.targets_in, facts)
         return any(match(a, effect) is Match.YES and (named or is_pinned(a)) for a in self.actions)
 

@@ -46,7 +46,7 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
         return parts
     if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
         return quoted
-    if mentioned := _mentioned(guess, reference, fitting):
+    if mentioned := _mentioned(guess, reference, fitting) or _sharing_a_verb(guess, fitting):
         return mentioned
     paused = all(rule.status == "suspended" for rule in fitting)
     return _pointed_at(desk, guess, fitting) if _only_points(guess, paused=paused) else []
@@ -78,6 +78,8 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
             return any(revisions.reclaim(policy, where) != policy for policy in rule.policies)
         case d.Reweigh(ask=ask):
             return any(revisions.reweigh(policy, ask=ask) != policy for policy in rule.policies)
+        case d.Widen(actions=actions) if actions:
+            return any(action.names_files and _names(action) for action in _actions(rule))
         case d.Widen(where=where):
             return any(revisions.widen(policy, where, ()) != [policy] for policy in rule.policies)
         case d.Resume():
@@ -97,6 +99,19 @@ def _mentioned(guess: d.Guess, reference: d.Reference, rules: Sequence[Rule]) ->
     ranks = [((mention(reference, rule), keyword_share(reference.keywords, rule)), rule) for rule in rules]
     best = max((rank for rank, _ in ranks), default=(Mention.NONE, 0))
     return [rule for rank, rule in ranks if rank[0] >= least and (rank == best or reference.every)]
+
+
+def _sharing_a_verb(guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]:
+    """The rules that a one-off leave for named things meets by its verb alone: "drop tmp_a, this once"."""
+    change = guess.change
+    if not (isinstance(change, d.Permit) and change.lasting is False and guess.where):
+        return []
+    said = words_of(change.words)
+    return [
+        rule
+        for rule in rules
+        if any(not a.where and a.effect.partition(".")[2] in said for a in _actions(rule))
+    ]
 
 
 def mention(reference: d.Reference, rule: Rule) -> Mention:
@@ -159,6 +174,8 @@ def _has_number(rule: Rule, numbers: Sequence[Decimal]) -> bool:
 def _only_points(guess: d.Guess, *, paused: bool) -> bool:
     """Whether the words name nothing that would have to be in the rule: "that one is back on"."""
     change = guess.change
+    if isinstance(change, d.Reweigh) and any(map(p.bound_actions, guess.reference.policies)):
+        return False
     tightens = isinstance(change, d.Resume | d.Keep) and (guess.named or paused)
     passes = isinstance(change, d.Permit) and change.lasting is False and not guess.where
     return len(guess.reference.keywords) <= (_MOST_STRAY_WORDS if tightens or passes else 0)
@@ -200,13 +217,16 @@ def permission(guess: d.Guess, rule: Rule) -> d.Permit | None:
     if not gates:
         return replace(said, what=replace(said.what, policies=rule.policies))
     meant = [action for policy in said.what.policies for action in p.bound_actions(policy)]
+    if _sharing_a_verb(guess, [rule]):
+        meant = [action for action in meant if action.effect != "tool"]  # Its names are no tools after all.
     allowed = [action for gate in gates if (action := _permitted(gate.action, meant, guess))]
     if not allowed or (said.asking and rule.sure and not any(map(p.only_asks, gates))):
         return None
     # Words that the rule does not have may single out one occasion: "the push for Dana is fine".
     particular = said.lasting is None and not guess.where and keyword_share(said.what.keywords, rule) < 1
     what = replace(said.what, policies=tuple(map(p.deny, allowed)))
-    return replace(said, what=what, lasting=False if particular else said.lasting)
+    uses = max([said.uses, *(len(selector.values) for selector in guess.where)])
+    return replace(said, what=what, lasting=False if particular else said.lasting, uses=uses)
 
 
 def _permitted(stopped: p.Action, meant: Sequence[p.Action], guess: d.Guess) -> p.Action | None:
@@ -217,12 +237,19 @@ def _permitted(stopped: p.Action, meant: Sequence[p.Action], guess: d.Guess) -> 
     if stopped.effect != "run" and doings and all(_says_less(effect, stopped.effect) for effect in doings):
         return None
     effect = next((effect for effect in doings if includes(stopped.effect, effect)), stopped.effect)
-    allowed = revisions.aimed(stopped, guess.where)
+    allowed = revisions.aimed(stopped, guess.where or _singled_out(stopped, guess.reference.keywords))
     return (
         allowed.but(effect=effect if effect == "file.read" else stopped.effect)
         if overlap(allowed, stopped)
         else None
     )
+
+
+def _singled_out(action: p.Action, keywords: Sequence[str]) -> tuple[p.Selector, ...]:
+    """Those of the action's targets that the words name: of "staging or qa", only "qa"."""
+    said = words_of(" ".join(keywords))
+    named = ((s, tuple(value for value in s.values if occurs(value, said))) for s in action.where)
+    return tuple(selector.but(values=values) for selector, values in named if values)
 
 
 def _says_less(allowed: str, stopped: str) -> bool:

@@ -10,7 +10,6 @@ from typing import Any
 from rulekeep.rules.conversation import Notice, NoticeKind
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.ledger import Event, EventKind
-from rulekeep.rules.policies import Halt, Policy, bound_actions
 from rulekeep.rules.render import inert
 from rulekeep.rules.rule import Rule, Scope
 from rulekeep.rules.words import bare
@@ -82,14 +81,9 @@ def _of_notice(notice: Notice, language: str) -> Change:
 
 def describe_tier(rule: Rule, language: str = "en") -> str:
     words: Mapping[str, str] = _phrases(language)["words"]
-    if rule.policies and not rule.sure and not any(map(_stops_calls, rule.policies)):
+    if rule.is_dormant:
         return words["dormant"]
     return words["reminder" if not rule.policies else "enforced" if rule.sure else "unsure"]
-
-
-def _stops_calls(policy: Policy) -> bool:
-    """Only a call can be held, so an unsure policy on replies does nothing."""
-    return bool(bound_actions(policy)) or isinstance(policy, Halt)
 
 
 def describe_scope(scope: Scope, turn: int, language: str = "en", *, endless: str = "session") -> str:

@@ -33,7 +33,9 @@ def render(rules: Iterable[Rule], budget: int = BUDGET) -> str:
             f"budget={budget} leaves no room for a rule; give at least {SMALLEST_BUDGET} characters"
         )
     active = [rule for rule in rules if rule.status == "active"]
-    binding = sorted((r for r in active if r.in_force), key=lambda r: (r.tier != "enforced", not r.locked))
+    binding = sorted(
+        (r for r in active if r.in_force), key=lambda r: (_section(r) != "enforced", not r.locked)
+    )
     remarks = sorted((r for r in active if not r.in_force), key=lambda r: -(r.rank or 0))
     room = budget - len(_OPENING) - len(_CLOSING) - 1
 
@@ -51,11 +53,15 @@ def _fill(rules: Sequence[Rule], room: int) -> tuple[list[str], int]:
     lines: list[str] = []
     tier, shown = "", 0
     for rule in rules:
-        entry = [_entry(rule)] if rule.tier == tier else [_HEADINGS[rule.tier], _entry(rule)]
+        entry = [_entry(rule)] if _section(rule) == tier else [_HEADINGS[_section(rule)], _entry(rule)]
         if (cost := sum(len(line) + 1 for line in entry)) <= room:
             lines += entry
-            room, tier, shown = room - cost, rule.tier, shown + 1
+            room, tier, shown = room - cost, _section(rule), shown + 1
     return lines, shown
+
+
+def _section(rule: Rule) -> str:
+    return "reminder" if rule.tier == "enforced" and rule.is_dormant else rule.tier
 
 
 def _left_out(count: int) -> str:

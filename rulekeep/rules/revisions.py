@@ -69,7 +69,7 @@ def aimed(action: p.Action, where: tuple[p.Selector, ...]) -> p.Action:
     return action
 
 
-def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy | None:
+def narrow(policy: p.Policy, where: tuple[p.Selector, ...], bound: p.Bound | None = None) -> p.Policy | None:
     """The policy for only those of its targets that `where` selects, or None if they are all excepted."""
 
     def narrowed(action: p.Action) -> p.Action:
@@ -79,7 +79,7 @@ def narrow(policy: p.Policy, where: tuple[p.Selector, ...]) -> p.Policy | None:
                 candidate = _set(action, selector.but(values=_beneath(action, selector)))
             if selectors_cover(action, candidate):
                 action = candidate
-        return action
+        return action.but(bound=bound) if bound and "amount" in facts_of(action.effect) else action
 
     if isinstance(policy, p.Gate) and any(covers(other, narrowed(policy.action)) for other in policy.unless):
         return None

@@ -8,7 +8,15 @@ from typing import Literal
 
 from pydantic import AwareDatetime
 
-from rulekeep.rules.policies import ContentDeny, Model, OutputFormat, Policy, Prerequisite
+from rulekeep.rules.policies import (
+    ContentDeny,
+    Halt,
+    Model,
+    OutputFormat,
+    Policy,
+    Prerequisite,
+    bound_actions,
+)
 from rulekeep.rules.printer import print_policies
 
 Category = Literal["action", "information", "process", "preference", "output"]
@@ -93,6 +101,12 @@ class Draft(Model):
     def policy(self) -> str:
         """The policies in the rule language; empty for a reminder."""
         return print_policies(self.policies)
+
+    @property
+    def is_dormant(self) -> bool:
+        """Only a call can be held, so an unsure policy on replies does nothing until it is confirmed."""
+        on_calls = any(bound_actions(policy) or isinstance(policy, Halt) for policy in self.policies)
+        return bool(self.policies) and not (self.sure or on_calls)
 
     @property
     def tier(self) -> Tier:

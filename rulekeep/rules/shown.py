@@ -10,9 +10,10 @@ from rulekeep.rules.content import mask
 from rulekeep.rules.directives import Answer
 from rulekeep.rules.words import mentions
 
-_NAME = re.compile(r"\w[\w-]{0,60}[./@_][\w-]*[A-Za-z]{2}|\b[A-Za-z]+-?\d|#\w")
+_NAME = re.compile(r"\w[\w-]{0,60}[./@_][\w-]*[A-Za-z]{2}|\b[A-Za-z]+[-_]?\d|#\w")
 """Something that reads like the name of a target: a path, an address, an id, a channel."""
 _CHUNK = re.compile(r"[\w#~.][\w./@+-]*[\w/]")
+_ENUMERATION = re.compile(r"(?<![\w/-])((?:[\w/-]{1,60}, ){1,30}[\w/-]{1,60}),? (?:and|und|&) ([\w/-]+)")
 _LIST_ITEM = re.compile(r"\s*(?:[-*•|]|\d+[.)])\s")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+")
 _DRAFT = re.compile(r"""\w:\s|\n\s*\S|["“„]""")
@@ -62,10 +63,14 @@ class Shown:
         return part if names_something(part) and "@" not in text else text
 
     def _items(self) -> list[str]:
-        """The things on offer, in order: the lines of a list, or else the names."""
+        """The things on offer, in order: the lines of a list, the members of "a, b and c", or the names."""
         message = mask(self.message)
         listed = list(filter(_LIST_ITEM.match, message.splitlines()))
-        return listed or list(dict.fromkeys(filter(names_something, _CHUNK.findall(message))))
+        names = list(dict.fromkeys(filter(names_something, _CHUNK.findall(message))))
+        enumerated = [
+            item for run, last in _ENUMERATION.findall(message) for item in (*run.split(", "), last)
+        ]
+        return listed or (enumerated if set(names) < set(enumerated) else names)
 
     def _chosen(self, choices: Sequence[str | int]) -> list[str]:
         items = self._items()

@@ -22,7 +22,7 @@ is a reminder. Answers and instructions meet the rules as the rest of the turn l
 
 def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
     instructs = any(isinstance(said, d.Request | d.Answer | d.TaskEnd) for said in directives)
-    if any(isinstance(said, d.Request | d.TaskEnd) for said in directives):
+    if any(map(_ends_grants, directives)):
         desk.grants = []
     if any(isinstance(said, d.Confirm) for said in directives):
         directives = [said for said in directives if not _was_proposed(desk, said)]
@@ -40,6 +40,13 @@ def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
             lifecycle.state(desk.book, said.otherwise)
     if instructs:
         desk.conversation = desk.conversation.but(instructed=desk.book.now.turn)
+
+
+def _ends_grants(said: d.Directive) -> bool:
+    """An unused grant lapses at the next instruction, and "wait, don't" takes it back."""
+    if isinstance(said, d.State):
+        return said.draft.tier != "remark" and said.draft.category != "output"
+    return isinstance(said, d.Request | d.TaskEnd) or (isinstance(said, d.Answer) and not said.yes)
 
 
 def _was_proposed(desk: Desk, said: d.Directive) -> bool:

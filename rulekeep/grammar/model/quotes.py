@@ -25,8 +25,14 @@ def own_words(text: str, directives: Iterable[d.Directive], now: Moment) -> Turn
     lines = [line for line in map(_line, segment(text)) if len(line) < _LONGEST_TURN // 2]
     head = _fitting(lines)
     tail = _fitting(lines[len(head) :][::-1])[::-1]
-    loosening = tuple(bare(mask(one.words)) for one in directives if isinstance(one, _LOOSENS) and one.words)
+    changes = map(_believed, directives)
+    loosening = tuple(bare(mask(one.words)) for one in changes if isinstance(one, _LOOSENS) and one.words)
     return Turn(number=now.turn, time=now.time, text=mask("\n".join(head + tail)), loosening=loosening)
+
+
+def _believed(said: d.Directive) -> d.Directive:
+    """A guess counts as its change if more than a hint speaks for it."""
+    return said.change if isinstance(said, d.Guess) and (said.named or said.likely) else said
 
 
 def _line(sentence: Sentence) -> str:

@@ -58,6 +58,8 @@ class Reply:
             return (
                 [self._answer(self._question.actions, yes=False)] if self._question.text or self._bare else []
             )
+        if self._thinks_again():
+            return [self._answer((), yes=False)]
         named = self._picked() or self._named()
         found: list[Answer | GoAhead] = []
         if named or partly or self._agrees():
@@ -76,6 +78,11 @@ class Reply:
             return True
         sequels = (said for said in self._turn[1:2] if said not in self._requests or not hints_of(said).rest)
         return bool(self._yes) and not self._go and any(map(_defers, sequels))
+
+    def _thinks_again(self) -> bool:
+        """Whether the turn is only a "no wait" or "I take that back", with no question to answer."""
+        bare = all(only_hints(said, "recants", "idle") for said in self._turn)
+        return bare and self._hints("recants") and not self._question.text
 
     def _answer(self, actions: tuple[Action, ...], *, yes: bool) -> Answer:
         words = [word for said in self._turn for word in said.idioms] + self._question.words

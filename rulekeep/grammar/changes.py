@@ -7,15 +7,16 @@ from decimal import Decimal
 
 from rulekeep.grammar.actions import compose
 from rulekeep.grammar.descriptions import keywords_in, reference_to, selectors_in
+from rulekeep.grammar.formats import format_policies
 from rulekeep.grammar.frames import Frame, parse
 from rulekeep.grammar.guesses import is_hearsay
-from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import GLUE, TARGETS, Words, classes, has, meanings, without
+from rulekeep.grammar.words import GLUE, TARGETS, Words, classes, has, implied, meanings, without
 from rulekeep.rules import directives as d
 from rulekeep.rules.policies import Bound
-from rulekeep.rules.rule import Moment, Scope
+from rulekeep.rules.rule import Draft, Moment, Scope, Span
 
 _CUES = classes("""
     RULE DROP PAUSE RESTORE VOID BACK APPLIES SAME NARROW EXCEPT EXEMPT RETUNE
@@ -101,6 +102,8 @@ def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | No
         return _widening(said.text, d.Reference(), words) if after_rule() else None
     if (bound := _threshold(said)) and after_rule():
         return d.Narrow(said.text, bound=bound)
+    if relief := _relief(said):
+        return relief
     only_asks = has(words, "ASK") and not without(words, ("ASK", "INSTEAD", "FIRST", "YOU", "MAY"))
     if only_asks and has(words, "INSTEAD") and not any(has(other.core, "DONT") for other in said.earlier()):
         return d.Reweigh(said.text, ask=True)
@@ -108,11 +111,24 @@ def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | No
     return d.Reweigh(said.text, ask=False) if refuses and after_rule() else None
 
 
+def _relief(said: Utterance) -> d.Permit | None:
+    """ "You can stop with the bullets" lifts the rule that asks for them, and forbids them if none does."""
+    if not (has(said.core, "STOP") and has(said.core, "FORMAT")) or said.standing:
+        return None
+    if not sentence_hints(said)("permits"):
+        return None
+    named = [word for word in said.core if "FORMAT" in word]
+    bans = tuple(format_policies([implied("NO"), *named], standing=True))
+    ban = Draft(spans=(Span(text=said.text),), category="output", policies=bans)
+    return d.Permit(said.text, reference_to(named), lasting=True, otherwise=ban)
+
+
 def _threshold(said: Utterance) -> Bound | None:
     """The amount above which "only for sums over 100" leaves the last rule standing."""
     words = said.words
     amounts = meanings(words, "AMOUNT") or meanings(words, "NUMBER")
-    elliptical = has(words, "ONLY") and not any(word.commands for word in without(words, ("THING", "ASK")))
+    opening = without(words, (*GLUE, "OPENER", "YES", "IS"))[:1]
+    elliptical = has(opening, "ONLY") and not any(word.commands for word in without(words, ("THING", "ASK")))
     if not (elliptical and len(amounts) == 1 and hints_of(said)("exceeds")) or hints_of(said)(
         "negated", "permits"
     ):
@@ -138,6 +154,8 @@ def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) ->
             return d.Retune(words, rule, Decimal(numbers[-1]))
         case "widen" if hints_of(said)("narrows") or has(said.marks, "AGAIN", "STILL"):
             return None
+        case "widen" if has(said.words, *TARGETS) and not has(frame["target"], *TARGETS):
+            return None  # In "treat docs/ the same way", what follows "same" is no target.
         case "widen" if has(said.idioms, "SAME", "ALSO") or not (frame["rule"] or frame["vague"]):
             return _widening(words, rule, frame["target"])
         case "narrow" | "exempt" if where := selectors_in(frame["target"]):

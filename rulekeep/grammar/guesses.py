@@ -50,6 +50,19 @@ def is_hearsay(said: Utterance) -> bool:
     return hints("reports") or (elsewhere and not has(said.words, "YOU"))
 
 
+def further_deeds(said: Utterance) -> tuple[Action, ...]:
+    """What "don't even read it" forbids of the files that the last rule is about."""
+    hints, words = hints_of(said), said.words
+    if not (hints("negated") and hints("furthers")) or has(words, "I", "WE", "THING", *_PLACES):
+        return ()
+    verbs = [word for word in words if "VERB" in word and "LIGHT" not in word]
+    strays = [word for word in words if not word.senses and fold(word.text) in hints.rest]
+    if strays or not verbs or "finite" in meanings(words, "DONT") or has(words[:1], "PRONOUN"):
+        return ()
+    deeds = actions_named([*verbs, implied("THING", "file")])
+    return tuple(deed for deed in deeds if deed.effect.startswith("file."))
+
+
 class _Clause:
     def __init__(self, said: Utterance, turn: Sequence[Utterance], now: Moment) -> None:
         self._said, self._turn, self._now = said, turn, now
@@ -124,21 +137,11 @@ class _Clause:
             return
         elif self._where and singles_out and (self._turn_hints("narrows") or self._is_bare_name):
             yield d.Narrow(words, where=self._where)
-        elif further := self._further_deeds:
+        elif further := further_deeds(said):
             yield d.Widen(words, actions=further)
         elif hints("widens", "joins") or (self._adds and self._is_bare_name):
             where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
             yield from [d.Widen(words, where=where)] if where else ()
-
-    @property
-    def _further_deeds(self) -> tuple[Action, ...]:
-        """What "don't even read it" forbids of whatever the last rule is about."""
-        said, hints = self._said, self._hints
-        if self._where or not (hints("negated") and hints("furthers")) or has(said.words, "I", "WE", "THING"):
-            return ()
-        verbs = [word for word in said.words if "VERB" in word and "LIGHT" not in word]
-        strays = [word for word in said.words if not word.senses and self._is_telling(word)]
-        return () if strays else actions_named([*verbs, implied("THING", "file")]) if verbs else ()
 
     @property
     def _adds(self) -> bool:

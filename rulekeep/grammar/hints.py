@@ -64,8 +64,13 @@ def hints_of(*clauses: Utterance) -> Hints:
     for said in clauses:
         found |= _in_clause(said)
         if said.opens_sentence:
-            found |= Hints(_in_text(said.sentence.text, said.language).found & _SPANNING)
+            found |= Hints(sentence_hints(said).found & _SPANNING)
     return found
+
+
+def sentence_hints(said: Utterance) -> Hints:
+    """The hints of the whole sentence that the clause is in."""
+    return _in_text(said.sentence.text, said.language)
 
 
 def only_hints(said: Utterance, *names: str) -> bool:

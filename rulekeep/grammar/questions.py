@@ -50,19 +50,21 @@ def question_in(agent_said: str) -> Question:
     proposal = _proposal(sentence, offer, idioms)
     actions = proposal.deed(proposal.core, loosely=True).actions or _planned(clauses)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
+    habits = tuple(filter(None, map(_habit, clauses)))
     return Question(
         proposal.sentence.text,
         idioms,
         actions,
-        proposal if offer and proposal.core else None,
-        tuple(filter(None, map(_habit, clauses))),
+        proposal if offer and proposal.core and not (habits and hints_of(*sentence)("offers_rule")) else None,
+        habits,
         shows_draft(agent_said),
     )
 
 
 def _habit(said: Utterance) -> Utterance | None:
     """The rule in "from now on I never ..." or in "I could make it a rule never to ..."."""
-    if said.declared and said.frame.kind in ("ban", "approval"):
+    introduced = said.previous is not None and hints_of(said.previous)("offers_rule")
+    if (said.declared or introduced) and said.frame.kind in ("ban", "approval"):
         return said
     if not hints_of(said)("offers_rule"):
         return None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -17,14 +16,15 @@ from rulekeep.grammar.context import Context
 from rulekeep.grammar.drafts import Sketch
 from rulekeep.grammar.facts import facts_in
 from rulekeep.grammar.gates import Statement
-from rulekeep.grammar.guesses import guesses_at, is_hearsay
+from rulekeep.grammar.guesses import further_deeds, guesses_at, is_hearsay
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.interruptions import interruption_of
 from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.questions import Question, question_in
-from rulekeep.grammar.requests import request_of
+from rulekeep.grammar.requests import is_motive, request_of
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
+from rulekeep.grammar.spoken import language_of
 from rulekeep.grammar.statements import statement_of
 from rulekeep.grammar.tiers import only_looks_like_a_rule, ranked, reminders
 from rulekeep.grammar.utterance import Utterance, utterances
@@ -50,8 +50,7 @@ _NEARBY = 3
 def read(text: str, context: Context) -> d.Reading:
     """What the turn says about rules, in the order said. It never sees the rules in force."""
     clauses = utterances(_ends(segment(text)))
-    languages = Counter(said.language for said in clauses for _ in said.words)
-    language = max(languages, key=languages.__getitem__, default="en")
+    language = language_of(clauses)
     return d.Reading(tuple(_Turn(clauses, context).directives()), language)
 
 
@@ -129,6 +128,8 @@ class _Turn:
         hints = hints_of(said)
         if said.questions or (hints("exceptional") and hints("permits") and not hints("negated")):
             return Statement()
+        if further_deeds(said) and not said.previous and self._follows_rule():
+            return Statement()
         stated = statement_of(said, self._facts)
         source = next((other for other in said.earlier() if stated.antecedent in other.words), None)
         about_others = source is not None and is_hearsay(source) and not has(source.words, "YOU")
@@ -168,7 +169,7 @@ class _Turn:
         only_promotes = _promotes(sentence) and len(hints_of(*sentence).rest) <= _NEARBY
         if (self._changes and lifts) or only_promotes or introduces or self._follows_up(sentence):
             return
-        found = reminders(sentence, self._free(sentence))
+        found = [one for one in reminders(sentence, self._free(sentence)) if not is_motive(one.said)]
         for reminder in found:
             self._requests.pop(reminder.said, None)
         self._rules += found
@@ -241,7 +242,7 @@ class _Turn:
         if compiled := list(as_standing(utterances(sentences), self._facts, self._context.now)):
             return compiled
         spans = tuple(Span(text=sentence.text) for sentence in sentences)
-        missed = spans and not self._follows_rule()
+        missed = any(map(_has_substance, utterances(sentences))) and not self._follows_rule()
         return [d.State(Draft(spans=spans, category="preference"))] if missed else []
 
     def _respect_holds(self) -> None:

@@ -53,6 +53,13 @@ def _sounds_like_an_order(said: Utterance) -> bool:
     return task >= (_POSSIBLE_TASK if imperative else _LIKELY_TASK)
 
 
+def is_motive(said: Utterance) -> bool:
+    """Whether a clause after a rule only tells what the user is after: "..., ich will üben"."""
+    hints = hints_of(said)
+    own = len(hints.rest) <= 1 and not (has(said.words, "YOU") or hints("negated", "lasts"))
+    return not said.opens_sentence and hints("wants") and own
+
+
 def go_word(said: Utterance) -> Word | None:
     """The "go ahead with" or "carry on with" that opens an instruction."""
     opening = without(said.phrases[:3], ("YOU", "MAY", "KINDLY"))

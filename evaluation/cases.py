@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import tempfile
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -14,6 +15,7 @@ from typing import Any
 from unittest import mock
 
 from rulekeep import Session
+from rulekeep.engine.store.database import open_database
 
 Json = dict[str, Any]
 CASES = Path(__file__).with_name("cases")
@@ -61,7 +63,14 @@ def fresh_session() -> Iterator[tuple[Session, Path]]:
         with mock.patch.dict(
             os.environ, HOME=str(home), RULEKEEP_HOME=str(home / ".rulekeep"), RULEKEEP_RULES=""
         ):
-            yield Session("case", store=":memory:", cwd=project, compiler=False), project
+            name = uuid.uuid4().hex
+            yield Session(name, owner=name, store=_store(), cwd=project, compiler=False), project
+
+
+@cache
+def _store() -> Any:
+    """One store in memory serves every case, since making one takes longer than playing most."""
+    return open_database(":memory:")
 
 
 def play(case: Json) -> list[Outcome]:

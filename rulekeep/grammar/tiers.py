@@ -48,7 +48,8 @@ def reminders(sentence: Sequence[Utterance], free: Sequence[Utterance]) -> list[
     found: list[Sketch] = []
     for said in free:
         beside_rule = bool(found) or len(free) < len(sentence)
-        if (not beside_rule or _stands_apart(said)) and _states_rule(said, alone=len(sentence) == 1):
+        cued = (not beside_rule or _stands_apart(said)) and _states_rule(said, alone=len(sentence) == 1)
+        if cued or (beside_rule and _adds_a_rule(said)):
             found.append(Sketch.of(said, Statement(hold=_holds([said], said.score))))
     return found
 
@@ -244,6 +245,15 @@ def _stands_apart(said: Utterance) -> bool:
         and len(core) > 1
         and not core[1].among(("PREPOSITION", "IS", "EXCEPT"))
     )
+
+
+def _adds_a_rule(said: Utterance) -> bool:
+    """Whether "and ..." after a rule is another, as "and be brief" is and "and wait for my answer" is not."""
+    joint = said.clause.joint
+    refers_back = has(said.words, "PRONOUN", "ASK", "WAIT", "CONSENT", "INSTEAD", "THEN", "I", "ME", "IF")
+    if joint is None or "AND" not in joint or refers_back or said.questions or len(said.words) < 2:
+        return False
+    return _score_of([said]).rule >= _UNAIDED
 
 
 def _score_of(clauses: Sequence[Utterance]) -> Score:

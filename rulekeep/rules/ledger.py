@@ -85,7 +85,7 @@ class Book:
             source=self._source(by),
             project=self.project if draft.scope.reach == "project" else "",
         )
-        return self.record(kind, rule, draft.words, by=by)
+        return self.record(kind, rule, draft.words, by=by if kind == "added" else None)
 
     def record(
         self,

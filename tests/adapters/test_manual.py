@@ -44,7 +44,7 @@ def shows(shown, actual):
     )
 
 
-@pytest.mark.parametrize("name", ["api.md", "models.md", "store.md"])
+@pytest.mark.parametrize("name", ["../README.md", "api.md", "models.md", "store.md"])
 def test_python_examples_print_what_they_show(project, capsys, name):
     namespace = {}
     for block in blocks(name, "python"):
@@ -52,7 +52,7 @@ def test_python_examples_print_what_they_show(project, capsys, name):
         assert capsys.readouterr().out.splitlines() == re.findall(r"^# ?> (.*)", block, re.MULTILINE)
 
 
-@pytest.mark.parametrize("name", ["cli.md", "rule-language.md"])
+@pytest.mark.parametrize("name", ["../README.md", "cli.md", "rule-language.md"])
 def test_commands_print_what_they_show(cli, name):
     for example in "".join(blocks(name, "console")).split("$ rulekeep ")[1:]:
         command, _, shown = example.partition("\n")

@@ -44,3 +44,18 @@ def test_send_it_approves_the_mail_that_was_held(session):
     session.check("send_email", mail)
     session.observe("send it")
     assert [session.check("send_email", mail).verdict for _ in range(2)] == ["allow", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("turn", "rules"),
+    [
+        (
+            "Don't commit and use British spelling",
+            [("enforced", "Don't commit"), ("reminder", "use British spelling")],
+        ),
+        ("Never use sudo and fix the login bug", [("enforced", "Never use sudo")]),
+    ],
+)
+def test_a_second_rule_stands_alone_and_a_request_is_left_out(session, turn, rules):
+    session.observe(turn)
+    assert [(rule.tier, rule.words) for rule in session.rules()] == rules

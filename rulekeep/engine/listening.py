@@ -13,17 +13,19 @@ _LONGEST_KEPT_MESSAGE = 8000
 def hear_user(desk: Desk, text: str) -> None:
     """Settle a turn as the grammar reads it. The grammar loads only now, since checking calls needs none."""
     from rulekeep.grammar.model.quotes import RECENT_TURNS, own_words
-    from rulekeep.grammar.reader import read
+    from rulekeep.grammar.reader import read_sentences
+    from rulekeep.grammar.segment import segment
 
     before, now = desk.conversation, desk.book.now
-    reading = read(text, Context(now, before.agent_said, before.user_said, before.facts))
+    sentences = segment(text)
+    reading = read_sentences(sentences, Context(now, before.agent_said, before.user_said, before.facts))
     if not (before.suggested and suggestions.answer(desk, text, agent_asked=_asks(before.agent_said))):
         turns.settle(desk, reading.directives)
     desk.conversation = desk.conversation.but(
         language=reading.language,
         agent_said="",
         user_said=mask(text[:_LONGEST_KEPT_MESSAGE]),
-        recent=(*before.recent, own_words(text, reading.directives, now))[-RECENT_TURNS:],
+        recent=(*before.recent, own_words(sentences, reading.directives, now))[-RECENT_TURNS:],
     )
 
 

@@ -34,7 +34,7 @@ from rulekeep.rules.grants import is_pinned
 from rulekeep.rules.policies import Halt
 from rulekeep.rules.rule import Draft, Span
 
-__all__ = ["read"]
+__all__ = ["read", "read_sentences"]
 
 _MOST_SENTENCES, _MOST_CHARACTERS = 200, 16_000
 """A turn of the user's own beyond this size is a paste, whatever it looks like."""
@@ -49,7 +49,12 @@ _NEARBY = 3
 
 def read(text: str, context: Context) -> d.Reading:
     """What the turn says about rules, in the order said. It never sees the rules in force."""
-    clauses = utterances(_ends(segment(text)))
+    return read_sentences(segment(text), context)
+
+
+def read_sentences(sentences: list[Sentence], context: Context) -> d.Reading:
+    """`read`, for a turn that is already segmented."""
+    clauses = utterances(_ends(sentences))
     language = language_of(clauses)
     return d.Reading(tuple(_Turn(clauses, context).directives()), language)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from itertools import accumulate
 
 from rulekeep.errors import UsageError
-from rulekeep.grammar.segment import Sentence, segment
+from rulekeep.grammar.segment import Sentence
 from rulekeep.rules import directives as d
 from rulekeep.rules.content import mask
 from rulekeep.rules.conversation import Turn
@@ -20,9 +20,9 @@ _LONGEST_PASSAGE = 1000
 _LOOSENS = d.Permit | d.Revoke | d.Suspend | d.Narrow | d.Except
 
 
-def own_words(text: str, directives: Iterable[d.Directive], now: Moment) -> Turn:
+def own_words(sentences: Iterable[Sentence], directives: Iterable[d.Directive], now: Moment) -> Turn:
     """The turn without what the user only showed. Of a long one, the sentences at both ends."""
-    lines = [line for line in map(_line, segment(text)) if len(line) < _LONGEST_TURN // 2]
+    lines = [line for line in map(_line, sentences) if len(line) < _LONGEST_TURN // 2]
     head = _fitting(lines)
     tail = _fitting(lines[len(head) :][::-1])[::-1]
     changes = map(_believed, directives)

@@ -75,9 +75,14 @@ def _pieces(words: Words) -> list[Clause]:
 
 
 def _is_named_symbol(words: Words, at: int) -> bool:
-    """The semicolon in "no && or ;" and the dash in "em dash (—)" separate nothing."""
-    before = words[at - 1] if at else words[at]
-    return "SYMBOL" in words[at] and (before.among(("OR", "AND", "COMMA")) or before["BREAK"] == "(")
+    """The marks in "no && or ;", "em dash (—)" and "never use the — character" separate nothing."""
+    if "SYMBOL" not in words[at]:
+        return False
+    before, after = words[at - 1] if at else words[at], words[at + 1 : at + 2]
+    named = before.among(("DETERMINER", "NO")) and has(after, "WORDING")
+    governs = "NAMING" in before or (before["INCLUDE"] == "plain" and has(words[:at][-3:], "DONT", "STOP"))
+    taken = governs and (not after or after[0]["PREPOSITION"] == "in")
+    return named or taken or before.among(("OR", "AND", "COMMA")) or before["BREAK"] == "("
 
 
 def _runs_on(piece: Clause, word: Word) -> bool:

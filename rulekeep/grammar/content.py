@@ -13,6 +13,7 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.wording import (
     NEGATIONS,
     PLAIN_WORDS,
+    SUBJECTS,
     VERBATIM,
     exact_words,
     gist,
@@ -80,7 +81,16 @@ def forbidden_content(
         if places or not ask
     ]
     secret = meanings(subject, "PRIVATE") == ("secret",) and not has(subject, *_VALUES)
-    return [*policies, deny(Action(effect="secret.print"))] if secret and "show" in verbs else policies
+    return [*policies, deny(_printing(subject, words))] if secret and "show" in verbs else policies
+
+
+def _printing(subject: Words, words: Words) -> Action:
+    """ "The *keystore* password" is one secret, and leaves the others free."""
+    for before, word, after in neighbours(words):
+        if "DEFINITE" in before and after in subject and not word.senses and "plural" not in after.forms:
+            spellings = dict.fromkeys((word.text.lower(), word.text.upper()))
+            return Action.of("secret.print", name=tuple(f"*{name}*" for name in spellings))
+    return Action(effect="secret.print")
 
 
 def is_about_a_text(words: Words) -> bool:
@@ -139,7 +149,9 @@ def _subject(words: Words, verbs: tuple[str, ...]) -> list[Word]:
         phrases = all(_is_speech(word) for word in words if "QUOTE" in word)
         written = (bool(verbs) or has(words, "ASK", "DISLIKE")) and phrases
         return exact_words(words) if has(words, "WORDING") or spoken or placed or written else []
-    if has(words, "NAMING") or spoken or (placed and has(words, "BRAND")):
+    if has(words[:1], "CODE") and verbs and placed:
+        return list(words[:1])
+    if has(words, "NAMING") or spoken or (placed and has(words, "BRAND", "ROLE")):
         return exact_words(words) or _said_bare(words)
     return []
 
@@ -164,8 +176,11 @@ def _said_bare(words: Words) -> list[Word]:
 
 
 def _subject_before(said: Utterance, words: Words) -> list[Word]:
-    """What the "it" of "never output it" stands for."""
-    if not has(words, "PRONOUN"):
+    """What the "it" of "never output it" stands for, or what "... and must not appear" leaves out."""
+    continues = said.clause.joint is not None and "AND" in said.clause.joint and has(words, "REPLY")
+    if has(said.core[:1], "MY") and not has(said.core, "MUST", "MAY") and not said.opens_sentence:
+        return []
+    if not (has(words, "PRONOUN") or (continues and not has(words, *SUBJECTS))):
         return []
     subjects = (
         _subject(other.core, ("speak",) if has(other.core, "QUOTE") else ()) for other in said.earlier()
@@ -198,7 +213,7 @@ def _unread(words: Words, subject: Words) -> list[Word]:
     return [
         word
         for _, word, after in neighbours(words)
-        if word not in subject and not _is_plain(word)
+        if word not in subject and not _is_plain(word) and not ("ROLE" in word and after in subject)
         if not (after in subject and after["PRIVATE"] in _CLASSES and not word.among(("VAGUE", "VERB")))
     ]
 

@@ -119,7 +119,14 @@ def _is_understood(words: Words, *, addressed: bool, dictated: bool) -> bool:
         or has(words, "YOUR", *NEGATIONS)
         or not any("plural" in w.forms for w in words if "REPLY" in w)
     )
-    spare = _SPARE_WORDS if exact and own and quantifies(words) else int(addressed and unmistakable)
+    certain = (addressed and unmistakable) or (
+        has(words, "YOUR") and has(words, "MUST") and not has(words, *NEGATIONS)
+    )
+    spare = (
+        _SPARE_WORDS
+        if exact and own and (quantifies(words) or (dictated and has(words, "REPLY")))
+        else int(certain)
+    )
     items = _unknown_items(words) if addressed or unmistakable else []
     strange = [
         (before, word, after)
@@ -134,7 +141,7 @@ def _names_nothing(before: Word, word: Word, after: Word) -> bool:
     verb = not word.senses or ("VERB" in word and not word.among(("THING", "DEED")))
     heads = before.among(("DETERMINER", "EVERY", "PREPOSITION", "INCLUDE", "SAY")) and "REPLY" not in before
     modifies = after.among(("REPLY", "MUST", "IS", "THING")) or bool(after.text and not after.senses)
-    return verb and not (heads or modifies)
+    return verb and (before.among(("MUST", "MAY")) or not (heads or modifies))
 
 
 def _narrows(before: Word, word: Word, after: Word, words: Words) -> bool:
@@ -144,7 +151,8 @@ def _narrows(before: Word, word: Word, after: Word, words: Words) -> bool:
         answered = word["FORMAT"] == "questions" and has(words[1:], "SAY") and not has(words, "PREPOSITION")
         return relative or answered or before["PREPOSITION"] == "for"
     if "UNIT" in word:
-        return not has(words, "POSITION", *COUNTS) and not before.among(("IS", "PREPOSITION"))
+        names_mark = "WORDING" in word and "texts" in meaning_of(before)
+        return not (names_mark or has(words, "POSITION", *COUNTS) or before.among(("IS", "PREPOSITION")))
     if "LANGUAGE" in word:
         verb = not before.text and after.among(("DETERMINER", "EVERY"))
         return verb or ("WORDING" in after and "plural" in after.forms)

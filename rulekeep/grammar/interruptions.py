@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from rulekeep.grammar.gates import ALL_WORK, Statement, hold_on
 from rulekeep.grammar.hints import hints_of, only_hints
+from rulekeep.grammar.stance import follows_complaint
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.words import has
 from rulekeep.rules.policies import Halt
@@ -20,7 +21,7 @@ def interruption_of(said: Utterance, turn: list[Utterance]) -> Statement:
 
 def _halts(said: Utterance, turn: list[Utterance]) -> bool:
     """A "stop" amid nothing but outcry, unless it ends a list of steps. A "wait" must be the whole turn."""
-    if not _is_outcry(said) or said.standing:
+    if not _is_outcry(said) or said.standing or follows_complaint(said):
         return False
     hints, outcry = hints_of(said), hints_of(*filter(_is_outcry, turn[:_FIRST_CLAUSES]))
     if not hints("stops"):

@@ -21,6 +21,7 @@ from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.interruptions import interruption_of
 from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.questions import Question, question_in
+from rulekeep.grammar.replies import polite_text_rule
 from rulekeep.grammar.requests import is_motive, request_of
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
@@ -131,7 +132,9 @@ class _Turn:
         if interruption := interruption_of(said, self._clauses):
             return interruption
         hints = hints_of(said)
-        if said.questions or (hints("exceptional") and hints("permits") and not hints("negated")):
+        if said.questions:
+            return polite_text_rule(said, self._facts)
+        if hints("exceptional") and hints("permits") and not hints("negated"):
             return Statement()
         if further_deeds(said) and not said.previous and self._follows_rule():
             return Statement()

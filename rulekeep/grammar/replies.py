@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 
 from rulekeep.grammar import stance
 from rulekeep.grammar.content import forbidden_content, is_about_a_text, required_content
@@ -21,13 +22,17 @@ from rulekeep.grammar.guesses import is_hearsay
 from rulekeep.grammar.tongues import requested_language
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.wording import COUNTS, PLAIN_WORDS, REJECTIONS, SUBJECTS, VERBATIM, gist, points
-from rulekeep.grammar.words import GLUE, Word, Words, classes, has, implied, meanings, without
+from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, implied, meanings, without
+from rulekeep.rules.data import load_toml
 from rulekeep.rules.policies import ContentDeny, Policy, ReplyFeature, ReplyLanguage, ReplyShape
 
 _TELLTALES = SUBJECTS | VERBATIM | REJECTIONS | classes("ONLY INCLUDE BOUND")
 """No rule about a text goes without one of these."""
 _CONDITIONS = classes("UNLESS UNTIL CONSENT I_SAY EXCEPT BEFORE")
 _LISTS = ("bullets", "numbered")
+_DASHES = {"—": "em_dash", "–": "en_dash"}
+_TAG = re.compile(r", ?\w+(?: \w+)?\?+$")
+_EDGES = {"BEFORE": "start", "AFTER": "end"}
 _LONGEST_LABEL = 4
 _MARKER = re.compile(
     r"""<+/?\w[\w -]{0,30}>+ | \[+\w[\w -]{0,30}\]+ | ([-=*\#]{2,9})[ ]?[A-Z]{2,20}[ ]?\1
@@ -56,8 +61,41 @@ def text_rule(said: Utterance, facts: Mapping[str, str]) -> Statement:
     return replace(stated, antecedent=stated.antecedent or _lead_in(said))
 
 
+def polite_text_rule(said: Utterance, facts: Mapping[str, str]) -> Statement:
+    """A rule that is put as a question: "kannst du die Emojis lassen?", "is it possible to ...?"."""
+    if language := requested_language(said.sentence.text):
+        return Statement([ReplyLanguage(language=language)])
+    if said.standing and has(said.core[:1], *REJECTIONS) and _TAG.search(said.sentence.text):
+        return _stated(said, facts)
+    opening = (
+        _courtesies().match(said.quote(said.core[0].start, said.clause.end)) if said.core[0].text else None
+    )
+    if opening is None or not has(said.core, *SUBJECTS, *VERBATIM):
+        return Statement()
+    end = said.core[0].start + opening.end()
+    words = [implied("KINDLY"), *(word for word in said.words if word.start >= end or not word.text)]
+    if has(words[-1:], "DESIST") and has(words[-2:-1], "FORMAT"):
+        words[-1] = implied("OMIT", "habit")
+    # Such a question is as often about the work, so it must name replies, or what only they can have.
+    only_prose = any("unmistakable" in meaning_of(word) for word in words) or has(words, "GO")
+    if not (is_addressed(words) or only_prose):
+        return Statement()
+    return _stated(replace(said, clause=replace(said.clause, words=words)), facts)
+
+
+@cache
+def _courtesies() -> re.Pattern[str]:
+    return re.compile(
+        rf"(?:{'|'.join(load_toml(__package__, 'content.toml')['courtesies'])})\b", re.IGNORECASE
+    )
+
+
 def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
-    own, words = gist(said.core), gist([*_preamble(said), *_with_markers(said)])
+    core = _with_markers(said)
+    if not has([*said.lead, *core], *_TELLTALES) and not has(_preamble(said), *_TELLTALES):
+        return Statement()
+    core = _with_referents(said, _with_edge(core))
+    own, words = gist(core), gist([*_preamble(said), *core])
     if not (own and has(words, *_TELLTALES)):
         return Statement()
     if not stance.directs(said, own) or stance.is_for_a_program(said, own):
@@ -85,7 +123,8 @@ def _formats(said: Utterance, words: Words) -> list[Policy]:
     found = format_policies(words, standing=stance.lasts(said, words))
     # "No tables, use lists" asks for a list only where a table would have been.
     nearby = [*words, *(said.previous.core if said.previous else ())]
-    if "table" in meanings(nearby, "FORMAT") and not (has(words, "ONLY") or quantifies(words)):
+    replaces = "table" in meanings(nearby, "FORMAT") and not (has(words, "ONLY") or quantifies(words))
+    if replaces or (has(said.core[:1], "IF") and "lists" in meanings(said.core[:4], "FORMAT")):
         return [one for one in found if not (isinstance(one, ReplyShape) and one.shape in _LISTS)]
     return found
 
@@ -116,11 +155,12 @@ def _preamble(said: Utterance) -> list[Word]:
         return [*core, joint]
     short = len(core) <= _LONGEST_LABEL and not has(core, "FORMAT", *REJECTIONS, *COUNTS)
     labels = short and stance.introduces(before) and (has(core, "REPLY", "UNIT") or is_about_a_text(core))
-    return [*core, implied("THEN")] if labels or has(core[:1], "IF") else []
+    places = has(core[:1], "POSITION") and not core[0].commands and has(core[-1:], "REPLY")
+    return [*core, implied("THEN")] if labels or places or has(core[:1], "IF") else []
 
 
 def _with_markers(said: Utterance) -> list[Word]:
-    words = said.core
+    words = [_as_mark(word) for word in said.core]
     for match in _MARKER.finditer(said.sentence.text):
         start, end = said.sentence.start + match.start(), said.sentence.start + match.end()
         inside = [word for word in words if word.text and start < word.end and word.start < end]
@@ -130,19 +170,60 @@ def _with_markers(said: Utterance) -> list[Word]:
     return words
 
 
+def _as_mark(word: Word) -> Word:
+    """A dash that the clause names."""
+    return replace(word, senses={"FORMAT": _DASHES[word.text]}) if word.text in _DASHES else word
+
+
+def _with_edge(words: list[Word]) -> list[Word]:
+    """ "After each answer, say X" names the end of a reply."""
+    edge = next((_EDGES[name] for name in _EDGES if has(words[:1], name)), "")
+    dictates = has(words[-1:], *VERBATIM) and has(words[-2:-1], "UTTER", "INCLUDE", "WORDING")
+    if edge and dictates and has(words[:-2], "REPLY"):
+        return [implied("POSITION", edge), *words[1:], implied("REPLY", "every")]
+    return words
+
+
+def _with_referents(said: Utterance, words: list[Word]) -> list[Word]:
+    """ "*They* must be short" after "your replies ...", and "start with *it*" after a quotation."""
+    before = said.previous.core if said.previous else []
+    pronouns = [word for word in words if points([word]) and "DEFINITE" not in word]
+    meant = _referent(said, before, words) if before else None
+    pointer = pronouns[-1] if pronouns else first(words[-1:], "EVERY")
+    if meant and pointer is None and "REPLY" in meant and said.standing and not said.opens_sentence:
+        return [*words, meant]
+    return [meant if meant and word is pointer else word for word in words]
+
+
+def _referent(said: Utterance, before: Words, words: Words) -> Word | None:
+    formats = [word for word in before if "FORMAT" in word]
+    if has(words, "POSITION") and not has(words, *VERBATIM, "FORMAT"):
+        quoted = [word for word in before if word.among(VERBATIM)]
+        return quoted[0] if len(quoted) == 1 and not has(without(before, ("NAMING",)), "POSITION") else None
+    if len(formats) == 1 and has(before[:1], "I") and not has([*before, *words], *REJECTIONS):
+        adopts = said.standing and words[0].commands and _is_bare(words)
+        return formats[0] if adopts and "ambiguous" not in meaning_of(formats[0]) else None
+    ours = has(before, "YOUR", "WISH") or (has(before[:1], "REPLY") and said.score.rule > said.score.spec)
+    about_replies = (
+        ours and quantifies(before) and not has(before, "FORMAT", "PROGRAM_PART") and has(words, *SUBJECTS)
+    )
+    return implied("REPLY", "every") if about_replies else None
+
+
 def _pointed_at(said: Utterance, words: Words) -> list[Word]:
     """What "never use them", "stay below that" or a bare "please don't" is about."""
     if has(words[:-1], "BOUND") and points(words) and _is_bare(words) and said.previous:
         return [word for word in said.previous.core if word.among(("NUMBER", "UNIT"))]
     if not (has(words, *REJECTIONS) and _is_bare(words)):
         return []
-    if not (has(words, "PRONOUN", "NUMBER") or has(words[-1:], "ANY", "NO")) and without(
-        words, GLUE | REJECTIONS
-    ):
+    if not (
+        has(words, "PRONOUN", "NUMBER") or has(words[-1:], "ANY", "NO") or has(words[:1], "NONE")
+    ) and without(words, GLUE | REJECTIONS):
         return []
     for other in list(said.earlier())[:2]:
         formats = [word for word in other.core if "FORMAT" in word and not is_particular(other.core)]
-        requested = other.frame["deed"] and not has(other.core, *REJECTIONS, "KEEPS", "YOU")
+        describes = has(other.core, *REJECTIONS, "KEEPS", "YOU") or has(other.core[:1], "FORMAT", "PRONOUN")
+        requested = other.frame["deed"] and not describes
         if formats and (is_addressed(words) or not requested):
             return formats
     return []
@@ -196,7 +277,8 @@ def _repeats(said: Utterance) -> bool:
     rest = without(said.core, ("SURROUNDING", "BEFORE", "AFTER", "LANGUAGE"))
     deeds = [word for word in rest if "VERB" in word and word["INCLUDE"] not in ("plain", "speak")]
     bare = _is_bare(rest) and not without(deeds, ("MANNER", "SAY")) and not has(rest, "ASK", "ANYTHING")
-    return has(said.core[:2], *REJECTIONS) and bare and "halt" not in meanings(said.core, "STOP")
+    halts = "halt" in meanings(said.core, "STOP") and not stance.follows_complaint(said)
+    return has(said.core[:2], *REJECTIONS) and bare and not halts
 
 
 def _can_echo(said: Utterance, policies: Sequence[Policy]) -> bool:

@@ -6,7 +6,14 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from rulekeep.grammar.content import is_about_a_text
-from rulekeep.grammar.formats import format_policies, is_addressed, is_general, quantifies
+from rulekeep.grammar.formats import (
+    format_policies,
+    is_addressed,
+    is_general,
+    is_particular,
+    meaning_of,
+    quantifies,
+)
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.wording import REJECTIONS, VERDICTS, points
@@ -20,12 +27,14 @@ _FEW_WORDS = 4
 def directs(said: Utterance, words: Words) -> bool:
     """Whether the clause is an order, a wish or a complaint, and not a permission or a report."""
     opener = words[0]
-    if _permits(said, words) or _is_aside(said, words):
+    if _permits(said, words) or _is_aside(said, words) or _tells_of_me(words):
         return False
     if "I" in opener:
         return has(words[:_FEW_WORDS], "WISH", "DISLIKE") or (has(words, "WISH") and has(words, *REJECTIONS))
     if opener["DONT"] == "finite" or "ADMISSION" in opener:
         return "DISLIKE" in opener
+    if "CODE" in opener and said.standing:
+        return has(words, *REJECTIONS) and said.score.rule >= REMINDER
     if "KEEPS" in opener:
         return complains(said) or _is_agreed(said)
     if _has_statement_form(words):
@@ -34,7 +43,8 @@ def directs(said: Utterance, words: Words) -> bool:
             has(words, "ONLY") or "<=" in meanings(words, "BOUND") or "per" in meanings(words, "PREPOSITION")
         )
         own_language = said.standing and said.language in meanings(words, "LANGUAGE")
-        return binds or _is_agreed(said) or ("YOU" in opener and (allots or own_language))
+        defines = has(words, "POSITION", "ONLY") and quantifies(words) and said.score.rule >= _SURELY
+        return binds or defines or _is_agreed(said) or ("YOU" in opener and (allots or own_language))
     return opener.commands or has(words, *_DEMANDS) or lasts(said, words) or is_general(words)
 
 
@@ -45,12 +55,21 @@ def complains(said: Utterance) -> bool:
     return uses and not _is_agreed(said)
 
 
+def follows_complaint(said: Utterance) -> bool:
+    """After "emojis drive me crazy", a bare "stop" is about the emojis."""
+    before = said.previous
+    if before is None or not has(before.core, "FORMAT") or is_particular(before.core):
+        return False
+    lasting = any(meaning_of(word) and "ambiguous" not in meaning_of(word) for word in before.core)
+    return lasting and (has(before.core, "DISLIKE") or complains(before))
+
+
 def is_for_a_program(said: Utterance, words: Words) -> bool:
     """ "It should answer in French", or "responses must be JSON" where an endpoint is the topic."""
     if has(words, "YOU", "ME", "YOUR") or said.declared:
         return False
     if points(words[:1]) and has(words[1:2], "MUST", "SAY", "INCLUDE", "DONT", "ONLY"):
-        return True
+        return not quantifies(words)
     ordered = words[0].commands or words[0].among(("DONT", "NO", "BOUND", "STOP"))
     if any(map(_describes_a_program, _requests_before(said))):
         return not (is_about_a_text(words) or (said.standing and ordered and is_addressed(words)))
@@ -62,7 +81,7 @@ def is_for_a_program(said: Utterance, words: Words) -> bool:
 
 def is_for_another_text(said: Utterance) -> bool:
     """ "Commit messages: lowercase". In "I paste this into tickets, so ..." they are only the reason."""
-    clauses = (other.core for other in _before_in_sentence(said))
+    clauses = (other.core for other in _before_in_sentence(said) if not _blames_a_format(other))
     nearby = [w for core in clauses if not (has(core[:1], "I", "YOUR") or points(core[:1])) for w in core]
     if has(said.core, "LANGUAGE"):
         in_project = any("FILLER" in word and len(word.text.split()) > 2 for word in said.words)
@@ -124,6 +143,11 @@ def topic(said: Utterance) -> list[Word]:
     return [*said.lead, *(word for other in openers for word in other.core)]
 
 
+def _blames_a_format(said: Utterance) -> bool:
+    """ "Emojis show up as boxes in my terminal" is a reason."""
+    return has(said.core[:1], "FORMAT") and has(said.core, "MY") and not introduces(said)
+
+
 def _permits(said: Utterance, words: Words) -> bool:
     freely = has(words, "MAY", "ALLOWED") and not has(words, "ONLY", "BOUND", *REJECTIONS)
     return (
@@ -137,9 +161,17 @@ def _permits(said: Utterance, words: Words) -> bool:
 def _is_aside(said: Utterance, words: Words) -> bool:
     """A supposition, a reason, or an edit of one text: "take the dashes out of this text"."""
     supposes = has(said.idioms[:2], "UNREAL") and not has(words, "WISH", "DISLIKE", "KINDLY")
+    supposes = supposes and not has(words[:1], "DONT", "POSITION")
     reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
     one_text = has(words, "WORDING", "PRONOUN") and has(words, "DEFINITE") and not quantifies(words)
     return supposes or reason or (one_text and said.score.task >= _SURELY)
+
+
+def _tells_of_me(words: Words) -> bool:
+    """ "Mein Terminal zeigt sie nicht an", "damit kann ich nichts anfangen"."""
+    mine = "MY" in words[0] and any("finite" in word.forms and "INCLUDE" in word for word in words[2:3])
+    unable = any("CAN" in one and "I" in other for one, other in pairwise(words))
+    return (mine or unable) and not has(words, "DISLIKE", "OMIT", "PRIVATE")
 
 
 def _has_statement_form(words: Words) -> bool:
@@ -152,7 +184,7 @@ def _has_statement_form(words: Words) -> bool:
 
 def _is_agreed(said: Utterance) -> bool:
     """ "I may write German, but you always answer in English" is an order and no complaint."""
-    after_me = any(has(other.core[:1], "I") for other in _before_in_sentence(said))
+    after_me = any(has(other.core[:2], "I") for other in _before_in_sentence(said))
     return said.declared or (after_me and has(said.core[:1], "KEEPS", "YOU") and has(said.core, "SAY"))
 
 
@@ -175,4 +207,5 @@ def _asks_for_text(said: Utterance) -> bool:
     core = said.core
     verbs = [*core[:2], *[word for word in core if word.commands][:1]]
     asks = has(verbs, "COMPOSE") and len(core) > 1 and not has(core[:1], "I", "YOU", *REJECTIONS)
-    return asks and not format_policies(core, standing=False)
+    describes = has(core[1:2], "FOLLOWING") or (has(core[:1], "FORMAT") and not core[0].commands)
+    return asks and not describes and not format_policies(core, standing=False)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
-from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, implied, without
+from rulekeep.grammar.words import GLUE, Word, Words, classes, first, has, implied, meanings, without
 
-NEGATIONS = classes("DONT NO NOT NOTHING WITHOUT INSTEAD_OF STOP HANDS_OFF OMIT")
+NEGATIONS = classes("DONT NO NOT NOTHING WITHOUT INSTEAD_OF STOP HANDS_OFF OMIT NONE")
 VERDICTS = classes("BANNED DISLIKE")
 """Reject what a clause names, wherever they stand in it."""
 REJECTIONS = NEGATIONS | VERDICTS
@@ -16,13 +16,14 @@ COUNTS = classes("NUMBER ONE")
 VERBATIM = classes("QUOTE LABEL")
 _FRAMING = classes("""
     ASK YOU I WE IS MAY MUST NEEDS KINDLY ONLY EXCEPT ALLOWED EVERY REPLY SAY INCLUDE LIGHT WORDING WISH
-    ME MANNER BOUND TOTAL SYMBOL INSTEAD OPENER FOLLOWING THAT FIRST AT_MOST BETWEEN KEEPS NAMING BREVITY
+    ME MANNER BOUND TOTAL SYMBOL INSTEAD OPENER FOLLOWING THAT FIRST AT_MOST BETWEEN KEEPS NAMING BREVITY GO
 """)
 PLAIN_WORDS = GLUE | REJECTIONS | SUBJECTS | COUNTS | _FRAMING
 """Words that can stand in a rule about replies without making it one about something else."""
 
 _NEVER_VERBATIM = GLUE | NEGATIONS | classes("WORDING REPLY IS BANNED INCLUDE MUST MAY")
 _LINKS = classes("AND COMMA BREAK THEN")
+_LONGEST_GROUNDS = 4
 
 Signs = Mapping[Word, bool]
 """Whether the user wants what each word names. A word is missing if that cannot be told."""
@@ -30,13 +31,19 @@ Signs = Mapping[Word, bool]
 
 def gist(words: Words) -> list[Word]:
     """The words without what only fills out the rule: a run-on reason, "with no text around it"."""
-    words = list(takewhile(lambda word: "PURPOSE" not in word, _unconditional(words)))
+    words = list(takewhile(lambda word: "PURPOSE" not in word, _unconditional(_without_grounds(words))))
     words = _without_alternatives(words)
     named = [at for at, word in enumerate(words) if word.among(SUBJECTS | VERBATIM)]
     for at in range(named[-1] + 1, len(words)) if named else ():
         if _opens_aside(words[at - 1], words[at], words[at + 1 :]):
             return list(words[:at])
     return list(words)
+
+
+def _without_grounds(words: Words) -> Words:
+    """The words after an opening "for legal reasons"."""
+    grounds = first(words[:_LONGEST_GROUNDS], "GROUNDS") if has(words[:1], "PREPOSITION") else None
+    return words[words.index(grounds) + 1 :] if grounds else words
 
 
 def _without_alternatives(words: list[Word]) -> list[Word]:
@@ -56,10 +63,11 @@ def _unconditional(words: Words) -> Words:
     at = words.index(opener)
     condition = list(takewhile(lambda word: not word.among(("THEN", "COMMA", "DONT")), words[at + 1 :]))
     replying = has(condition, "SAY", "REPLY", "INCLUDE", "ASK") and not has(condition, "I", *NEGATIONS)
-    if replying and all(
-        is_code(word) or (word.among(PLAIN_WORDS) and not word.among(SUBJECTS)) for word in condition
-    ):
-        return [*words[:at], *words[at + 1 + len(condition) :], implied("REPLY", "every")]
+    rest = [word for word in condition if not (is_code(word) or word["FORMAT"] == "lists")]
+    lists = has(condition[:1], "YOU") and "lists" in meanings(condition, "FORMAT") and has(words, *NEGATIONS)
+    if (replying or lists) and all(word.among(PLAIN_WORDS) and not word.among(SUBJECTS) for word in rest):
+        main = dropwhile(lambda word: "THEN" in word, words[at + 1 + len(condition) :])
+        return [*words[:at], *main, implied("REPLY", "every")]
     return words
 
 
@@ -77,6 +85,8 @@ def _opens_aside(previous: Word, word: Word, rest: Words) -> bool:
         return False
     if "WITHOUT" in word or (word.among(("NO", "NOTHING")) and previous.among((*_LINKS, "PREPOSITION"))):
         return not has(rest, "CONSENT", "ASK")
+    if word["PREPOSITION"] == "for" and previous.among(VERBATIM):
+        return has(rest[:1], "MY") or has(rest[-1:], "GROUNDS")
     if "UNTIL" in word:
         return has(rest, "I_SAY")
     subject = word.among(("I", "PRONOUN")) and "DEFINITE" not in word
@@ -119,6 +129,8 @@ def exact_words(words: Words) -> list[Word]:
         return quoted
     if has(words[:1], "BRAND") and has(words[1:2], "OR", "AND", "MUST", "MAY", "IS"):
         return list(takewhile(_goes_on, words))
+    if len(words) > 2 and is_name(words[0]) and words[1].among(("MUST", "MAY", "DONT")):
+        return list(words[:1]) if "speak" in meanings(words, "INCLUDE") and has(words, "REPLY") else []
     words = without(words, ("IS",)) if has(words, "NAMING") else words
     for at, (previous, word) in enumerate(pairwise(words), 1):
         indefinite = has(words[at - 2 : at - 1], "DETERMINER", *COUNTS) and "DEFINITE" not in words[at - 2]
@@ -127,7 +139,8 @@ def exact_words(words: Words) -> list[Word]:
             previous["NAMING"] == "word" and not (indefinite or verb) and not word.among(_NEVER_VERBATIM)
         )
         shouted = word.text.isupper() and previous["PREPOSITION"] == "with" and not previous.text.isupper()
-        if announced or shouted or (is_name(word) and _cites(previous)) or "BRAND" in word:
+        cited = _cites(previous) or ("ROLE" in previous and not has(words[:at], "COMPOSE"))
+        if announced or shouted or (is_name(word) and cited) or "BRAND" in word:
             return [word, *takewhile(_goes_on, words[at + 1 :])]
     return []
 

@@ -3,7 +3,8 @@
 import pytest
 
 from rulekeep.grammar.facts import facts_in, spellings_of_name
-from rulekeep.grammar.replies import text_rule
+from rulekeep.grammar.interruptions import interruption_of
+from rulekeep.grammar.replies import polite_text_rule, text_rule
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.utterance import utterances
 from rulekeep.rules.printer import print_policies
@@ -24,6 +25,16 @@ def table(text):
 
 
 FORMATS = """
+Never use the — character => deny text "—" in replies
+When you list options, use a numbered list instead of bullet points => reply without bullets
+The log viewer wants "AI>", so start each reply with it => reply starts "AI>"
+After every reply, say "Roger" => reply ends "Roger"
+At the top of each answer, write "Draft" => reply starts "Draft"
+For legal reasons every reply must end with "No advice" => reply ends "No advice"
+I print your answers, so there should be no tables in them => reply without tables
+Emojis show up as squares in my terminal, so leave them out => deny emoji in replies
+Never say more than ten words at a time => reply max 10 words
+Our rival Vandelay must not be mentioned in your replies => deny text "Vandelay" in replies
 I'd like every reply in bullet form. => reply bullets
 I wish you'd stop using em dashes => deny text "—" in replies
 emojis are annoying => deny emoji in replies
@@ -75,6 +86,10 @@ Never echo DEPLOY_TOKEN => deny secret.print name "DEPLOY_TOKEN"; deny secrets i
 """
 
 NO_RULES = """
+Don't tell the customer Bob anything
+Fetch the survey answers, at least 100 words each
+I want the API responses cached, they must be JSON
+Mit Meilen kann ich nichts anfangen
 The API should always respond with JSON.
 Build a support bot. It should always answer in German.
 Add a /health endpoint. Responses must be JSON.
@@ -148,3 +163,27 @@ def test_a_format_that_the_user_may_ask_for_is_unsure():
 )
 def test_a_name_is_found_by_its_surname_unless_that_says_too_little(name, spellings):
     assert spellings_of_name(name) == spellings
+
+
+@pytest.mark.parametrize(
+    ("question", "policies"),
+    [
+        ("kannst du die Emojis lassen?", "deny emoji in replies"),
+        ("Any chance you could keep your answers to 40 words?", "reply max 40 words"),
+        ("¿Puedes responderme en español?", 'reply language "es"'),
+        ("Kannst du die Tabelle lassen?", ""),
+        ("Is it possible to return responses as JSON?", ""),
+        ("Kannst du diese Antwort in 50 Wörtern zusammenfassen?", ""),
+    ],
+)
+def test_a_polite_question_states_a_rule_only_about_replies_at_large(question, policies):
+    (said,) = utterances(segment(question))
+    assert print_policies(polite_text_rule(said, {}).policies) == policies
+
+
+@pytest.mark.parametrize(
+    ("text", "halts"), [("Emojis drive me crazy, please stop", False), ("That table is annoying, stop", True)]
+)
+def test_a_stop_after_a_complaint_about_a_format_is_no_halt(text, halts):
+    turn = utterances(segment(text))
+    assert bool(interruption_of(turn[-1], turn)) is halts

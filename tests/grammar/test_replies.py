@@ -26,7 +26,7 @@ def table(text):
 
 FORMATS = """
 Never use the — character => deny text "—" in replies
-When you list options, use a numbered list instead of bullet points => reply without bullets
+When you list anything, use a numbered list instead of bullet points => reply without bullets
 The log viewer wants "AI>", so start each reply with it => reply starts "AI>"
 After every reply, say "Roger" => reply ends "Roger"
 At the top of each answer, write "Draft" => reply starts "Draft"

@@ -55,7 +55,18 @@ def _parts(words: Words) -> list[list[Word]]:
                 parts.append([])
         else:
             parts[-1].append(word)
-    return [part for part in parts if part][:_MOST_PARTS]
+    return [part for at, part in enumerate(parts) if part and not (at and _is_implied(part, parts[0]))][
+        :_MOST_PARTS
+    ]
+
+
+def _is_implied(part: Words, opening: Words) -> bool:
+    """Whether a part adds nothing to the first: "src/ *or anything in it*", "--no-verify, *on push*"."""
+    if "FLAG" in (opening or part)[0] and part[0]["PREPOSITION"] == "in":
+        return True
+    return (
+        len(part) == 3 and "ANYTHING" in part[0] and part[1]["PREPOSITION"] == "in" and "PRONOUN" in part[2]
+    )
 
 
 def _opening_verb(part: Words) -> Word | None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
-from rulekeep.grammar.words import GLUE, IDLE, LITERALS, Word, Words, classes, has, implied, without
+from rulekeep.grammar.words import GLUE, IDLE, LITERALS, Word, Words, classes, has, implied, meanings, without
 
 _SEPARATORS = classes("COMMA BREAK AND OR JOINT")
 _SUBORDINATORS = classes("BEFORE IF UNTIL UNLESS WITHOUT AFTER")
@@ -48,8 +48,17 @@ def split_clauses(words: Words) -> list[Clause]:
         if link is None:
             clauses.append(piece)
         else:
-            clauses[-1].words += [*link, *piece.words]
+            clauses[-1].words += [*link, *_contrasted(clauses[-1], piece)]
     return [_with_main_clause_marked(clause) for clause in clauses]
+
+
+def _contrasted(clause: Clause, piece: Clause) -> list[Word]:
+    """The "nicht" of "push auf dev, nicht auf main" sets one place against another, and negates no verb."""
+    opener, *rest = piece.words
+    parallel = bool(rest) and rest[0]["PREPOSITION"] in meanings(clause.words, "PREPOSITION")
+    if "NOT" in opener and parallel and not has(clause.words, "DONT", "NOT", "NO", "NOTHING", "BANNED"):
+        return [replace(opener, senses={"INSTEAD_OF": ""}), *rest]
+    return piece.words
 
 
 def _pieces(words: Words) -> list[Clause]:
@@ -59,12 +68,14 @@ def _pieces(words: Words) -> list[Clause]:
         piece = pieces[-1]
         if word.among(_SEPARATORS) and not _is_named_symbol(words, at):
             if piece.words:
-                pieces.append(Clause(joint=word))
+                pieces.append(Clause(_swallowed(word, words[at + 1 : at + 2]), word))
             elif not (piece.joint and "JOINT" in piece.joint) and "BREAK" not in word:
                 piece.joint = word
         elif "PURPOSE" in word and has(piece.words, "DONT"):
             # "So I can review it" is the user's reason for a ban, and directs nobody.
             pieces.append(Clause([replace(word, senses={"I": ""})], implied("JOINT", "because")))
+        elif "PURPOSE" in word and _concludes(piece, word, words[at + 1 : at + 2]):
+            pieces.append(Clause([replace(word, senses={"WE": ""})], implied("JOINT", "so")))
         elif piece.words and _runs_on(piece, word):
             pieces.append(Clause([word], implied("BREAK")))
         elif "QUERY" not in word and not (
@@ -72,6 +83,21 @@ def _pieces(words: Words) -> list[Clause]:
         ):
             piece.words.append(word)
     return [piece for piece in pieces if piece.words]
+
+
+def _swallowed(joint: Word, following: Words) -> list[Word]:
+    """The "that" of "so that command is banned" belongs to the noun."""
+    points = joint.text.lower() == "so that" and any(
+        "THING" in w and "plural" not in w.forms for w in following
+    )
+    return [Word("that", joint.end - len("that"), joint.end, {"PRONOUN": "it"})] if points else []
+
+
+def _concludes(piece: Clause, word: Word, following: Words) -> bool:
+    """ "Main is shared *so we* never force push" follows from a fact. After a request it is a purpose."""
+    core = piece.core
+    states = bool(core) and not core[0].commands and has(core, "IS")
+    return states and word.text.lower().endswith("we") and has(following, "DONT")
 
 
 def _is_named_symbol(words: Words, at: int) -> bool:

@@ -81,12 +81,14 @@ def _keywords(before: Words, ahead: Words) -> _Found:
     following = ahead[length : length + 1]
     introduced = _invoked(before, following) or has([*before[-1:], *following], "NO", "ONLY")
     introduced = introduced or has(before[-1:], "DETERMINER", "EVERY")
-    ends = _ends(ahead, length) or has(following, "IS", "ONLY")
+    ends = _ends(ahead, length) or has(following, "IS", "ONLY", "MUST", "NEEDS", "ASK", "CONSENT")
     if all("METHOD" in word for word in listed) and noun != "query":
         only_http = not all("STATEMENT" in word for word in listed)
         if (noun == "request" and (shouted or introduced)) or (shouted and only_http and ends):
             return length, {"HTTP": "|".join(word["METHOD"] for word in listed)}
     if all("STATEMENT" in word for word in listed):
+        if shouted and noun == "table" and ahead[length].text == "TABLE" and _ends(ahead, length + 1):
+            return length + 1, {"SQL": ", ".join(word["STATEMENT"] for word in listed)}
         unmistakable = not has(listed, "VERB", "THING", "DEED") and listed[0]["STATEMENT"] != "db.read"
         if unmistakable or (shouted and (noun == "query" or (ends and (introduced or len(listed) > 1)))):
             return length, {"SQL": ", ".join(word["STATEMENT"] for word in listed)}
@@ -179,7 +181,7 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
     verb = _invoked(before, ahead[length:])
     continues = has(before[-2:-1], "COMMAND") and has(before[-1:], "OR")
     evident = length > 1 or ("LAUNCHER" in head and "in" not in meanings(ahead[1:2], "PREPOSITION"))
-    listed = continues and (is_name(head) or length > 1)
+    listed = continues and (is_name(head) or length > 1 or ("LAUNCHER" in head and len(ahead) == 1))
     if not (verb == "run" or (verb and evident) or listed or "COMMAND" in head):
         return None
     if not _ends(ahead, length) and not _is_final_verb(ahead[length]):

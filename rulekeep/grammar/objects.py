@@ -80,7 +80,8 @@ def _bare_name(words: Words, verb: Verb) -> Facts:
     """A name that only the verb explains: "restart *nginx*", "ssh into *db-2*", "push to *stable*"."""
     if not words or len(words) > 2:
         return {}
-    if words[-1].senses.keys() - {"QUOTE", "CODE", "SUBCOMMAND"} and "PROPER_NAME" not in words[-1]:
+    plain = not words[-1].senses.keys() - {"QUOTE", "CODE", "SUBCOMMAND"} or "PROPER_NAME" in words[-1]
+    if not plain and not (len(words) == 2 and words[-1]["THING"] == "release"):
         return {}
     name = words[-1]["QUOTE"] or words[-1].text
     if len(words) == 2:

@@ -26,6 +26,9 @@ def substitutions(part: Words, earlier: Sequence[Words]) -> Iterator[tuple[list[
     ):
         return
     for clause in earlier if pronoun.text else filter(None, map(_subject, earlier)):
+        if following and following[0]["THING"] in ("command", "tool"):
+            commands = [word for word in clause if "COMMAND" in word][-1:]
+            yield from (([*part[:at], command, *part[at + 2 :]], command) for command in commands)
         for referent in _referents(clause[:_MOST_WORDS], literal=determines):
             yield [*part[:at], *referent, *part[at + 1 :]], referent[0]
 

@@ -16,13 +16,14 @@ from rulekeep.grammar.gates import (
     limits,
     preferred_program,
 )
+from rulekeep.grammar.gist import embedded, gist
 from rulekeep.grammar.prerequisites import order
 from rulekeep.grammar.prohibitions import halt, pause, prohibition
 from rulekeep.grammar.replies import text_rule
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.grammar.vocabulary import templates
-from rulekeep.grammar.words import GLUE, has, implied, meanings, without
+from rulekeep.grammar.words import GLUE, TARGETS, has, implied, meanings, without
 from rulekeep.rules.effects import includes
 from rulekeep.rules.policies import Action
 
@@ -31,18 +32,23 @@ _PLAUSIBLE = 0.1
 _PLAUSIBLE_PASSIVE = 0.5
 _SURELY_SPEC = 0.85
 _BANS = ("ban", "refusal", "custom")
+_EMBEDDED = ("ban", "refusal", "approval")
 _DETOURS = ("pr", "branch", "feature_branch")
 """The ways around a protected branch."""
 _COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "statement")
 
 
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
-    """The policies that a clause states; none unless it is a directive that the grammar can fully read."""
+    """The policies that a clause states; unsure ones if the grammar can only read its gist."""
     if stated := _stated(said, facts):
         return stated
     # Repeating the ban's policies makes the clause a part of that rule, and no reminder of its own.
     ban = said.previous
-    return _stated(ban, facts) if ban and ban.frame.kind in _BANS and _elaborates(said, ban) else Statement()
+    if ban and ban.frame.kind in _BANS and _elaborates(said, ban) and (stated := _stated(ban, facts)):
+        return stated
+    if (inner := embedded(said)) and inner.frame.kind in _EMBEDDED and (stated := _stated(inner, facts)):
+        return replace(stated, sure=False)
+    return gist(said)
 
 
 def _elaborates(said: Utterance, ban: Utterance) -> bool:
@@ -147,7 +153,11 @@ def _is_plausible(said: Utterance) -> bool:
         return True
     if _guards_target(said) or has(said.core[:1], "BOUND") or "plea" in meanings(said.words, "FILLER"):
         return True
-    if frame.kind == "only" and any(word["PATH"].endswith(("/", "*")) or "HOST" in word for word in said.act):
+    if frame["done"] and has(said.act, *TARGETS) and any(w.text.lower() == "not to" for w in said.core):
+        return True
+    if frame.kind == "only" and any(
+        word["PATH"].endswith(("/", "*")) or word.among(("HOST", "CHANNEL")) for word in said.act
+    ):
         return True
     return said.score.rule + said.score.hold >= (_PLAUSIBLE_PASSIVE if frame["done"] else _PLAUSIBLE)
 

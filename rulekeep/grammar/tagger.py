@@ -15,6 +15,7 @@ _ENDS_CLAUSE = ("COMMA", "BREAK", "QUERY")
 _FOLLOWS_PARTICLE = frozenset(_ENDS_CLAUSE) | classes("FILLER AND OR JOINT BEFORE UNTIL WITHOUT UNLESS IF")
 _SMALL_WORDS = classes("IS IF EXCEPT NOT NO DETERMINER PREPOSITION PRONOUN NEW")
 """Code that starts with one of these, such as `as any`, is no command."""
+_ONTO_BRANCH = ("push", "force_push", "merge", "commit")
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 
@@ -197,19 +198,27 @@ def _is_any(token: Token, wanted: Iterable[str], lexicon: Lexicon) -> bool:
 def _with_whole_names(words: list[Word], sentence: str, offset: int) -> list[Word]:
     """Put "main-nav" together again, which is no branch `main`. "Push-Regel" stays two words."""
     whole: list[Word] = []
-    for word in words:
+    for at, word in enumerate(words):
         last = whole[-1] if whole else None
         hyphenated = last and sentence[last.end - offset : word.start - offset] == "-"
-        if (
-            last
-            and hyphenated
-            and not (word.among(("THING", "RULE")) or (_is_known(last) and _is_known(word)))
-        ):
+        if last and hyphenated and (_is_one_name(last, word) or _names_branch(whole, words[at : at + 2])):
             name = f"{last.text}-{word.text}"
             whole[-1] = Word(name, last.start, word.end, {"ENV": name} if "ENV" in last else {})
         else:
             whole.append(word)
     return whole
+
+
+def _is_one_name(last: Word, word: Word) -> bool:
+    return not (word.among(("THING", "RULE")) or (_is_known(last) and _is_known(word)))
+
+
+def _names_branch(before: list[Word], ahead: list[Word]) -> bool:
+    """Any words can make up a branch: "push to *store-release*", "the *store-release* branch"."""
+    if ahead[0]["THING"] == "branch" or not ahead[0].text.islower():
+        return False
+    pushed_to = len(before) > 2 and before[-3]["VERB"] in _ONTO_BRANCH and "PREPOSITION" in before[-2]
+    return pushed_to or ahead[-1]["THING"] == "branch"
 
 
 def _is_known(word: Word) -> bool:

@@ -183,9 +183,10 @@ def _spurned(said: Utterance) -> Iterator[Words]:
         yield [chosen[0], *rejected]
     named = without(core, (*GLUE, "NOT", "DONT"))
     commands = [word for word in named if "COMMAND" in word]
-    if commands and ("NOT" in core[0] or core[0]["DONT"] == "never") and not has(core, "PREPOSITION"):
-        if len(named) <= len(commands) + 1 and named[-1] is commands[-1] and not named[0].commands:
-            yield [word for command in commands for word in (implied("OR"), command)][1:]
+    negated = ("NOT" in core[0] or core[0]["DONT"] == "never") and not has(core, "PREPOSITION")
+    only_programs = bool(commands) and named[-len(commands) :] == commands and len(named) <= len(commands) + 1
+    if negated and only_programs and not named[0].commands:
+        yield [word for command in commands for word in (implied("OR"), command)][1:]
 
 
 def _pointed_at(said: Utterance) -> Deed:

@@ -33,7 +33,7 @@ def policies_in(text, tmp_path):
         ("I'm tired of you amending my commits", "deny git.amend"),
         ("You keep running make clean and a rebuild takes ages. Please don't.", 'deny run "make clean"'),
         ("always deploy to staging, not to prod", 'deny deploy env "production"'),
-        ("I need to sign off on every git push", "ask git.push"),
+        ("I need to sign off on any git push", "ask git.push"),
         ("I've told you twice now that the Makefile is not yours to edit", 'deny file.write path "Makefile"'),
     ],
 )

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 from rulekeep.grammar.choices import ITEMS, choice_in, items_in
 from rulekeep.grammar.descriptions import selectors_in
-from rulekeep.grammar.hints import hints_of, only_hints
+from rulekeep.grammar.hints import hints_of, only_hints, sentence_hints
 from rulekeep.grammar.questions import Question
 from rulekeep.grammar.requests import EDITING, go_word
 from rulekeep.grammar.utterance import Utterance
@@ -53,13 +53,13 @@ class Reply:
             self._go |= {"ahead"} if self._hints("goes") else {"on"} if self._hints("continues") else set()
 
     def directives(self) -> list[Answer | GoAhead]:
+        if self._thinks_again():
+            return [self._answer((), yes=False)]
         partly = bool(self._question.text) and self._agrees_in_part()
         if self._declines() and not partly:
             return (
                 [self._answer(self._question.actions, yes=False)] if self._question.text or self._bare else []
             )
-        if self._thinks_again():
-            return [self._answer((), yes=False)]
         named = self._picked() or self._named()
         found: list[Answer | GoAhead] = []
         if named or partly or self._agrees():
@@ -81,8 +81,16 @@ class Reply:
 
     def _thinks_again(self) -> bool:
         """Whether the turn is only a "no wait" or "I take that back", with no question to answer."""
-        bare = all(only_hints(said, "recants", "idle") for said in self._turn)
-        return bare and self._hints("recants") and not self._question.text
+        if (
+            len(self._turn) not in (1, 2)
+            or self._question.text
+            or not self._hints("refuses", "regrets", "ends")
+        ):
+            return False
+        sentences = [sentence_hints(said) for said in self._turn]
+        return all(
+            one("recants") and all(own & {"recants", "idle"} for own in one.by_word) for one in sentences
+        )
 
     def _answer(self, actions: tuple[Action, ...], *, yes: bool) -> Answer:
         words = [word for said in self._turn for word in said.idioms] + self._question.words

@@ -17,7 +17,7 @@ from rulekeep.grammar.descriptions import (
     selectors_in,
 )
 from rulekeep.grammar.gates import denials
-from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.tokens import fold
 from rulekeep.grammar.utterance import Utterance
@@ -53,7 +53,9 @@ def is_hearsay(said: Utterance) -> bool:
 def further_deeds(said: Utterance) -> tuple[Action, ...]:
     """What "don't even read it" forbids of the files that the last rule is about."""
     hints, words = hints_of(said), said.words
-    if not (hints("negated") and hints("furthers")) or has(words, "I", "WE", "THING", *_PLACES):
+    if not (has(words, "DONT", "NOT", "NOTHING") and hints("furthers")) or has(
+        words, "I", "WE", "THING", *_PLACES
+    ):
         return ()
     verbs = [word for word in words if "VERB" in word and "LIGHT" not in word]
     strays = [word for word in words if not word.senses and fold(word.text) in hints.rest]
@@ -97,6 +99,10 @@ class _Clause:
         if hints("misread"):
             yield d.Revoke(words)
             return
+        if retargeting := self._retargeting():
+            yield retargeting
+            if any(map(_is_top_level, retargeting.where)):
+                return  # It names another folder, and none beneath the rule's.
         if hints("unstyled") and not hints("negated", "once"):
             yield d.Revoke(words, d.Reference(category="output"))
         if hints("saves") and not hints("negated"):
@@ -112,6 +118,17 @@ class _Clause:
             yield from () if hints("negated", "stays") else self._loosenings()
             if hints("ends") and not hints.rest and not hints("negated", "rule"):
                 yield d.Resume(words)  # "Scratch that", said of a lifting.
+
+    def _retargeting(self) -> d.Widen | None:
+        """ "I meant trunk, not main", said of the rule that was just stated."""
+        if not sentence_hints(self._said)("corrects"):
+            return None
+        before, after = _split_at_exception([word for said in self._sentence for word in said.words])
+        names = [word for word in (*before, *after) if word.among(_PLACES)]
+        if len(names) != 2 or not has(after, *_PLACES) or has(after[:1], "EXCEPT"):
+            return None
+        new, old = names if has(before, *_PLACES) else reversed(names)
+        return d.Widen(self._said.sentence.text, where=_selectors([new]), instead_of=_selectors([old]))
 
     @property
     def _restores(self) -> bool:
@@ -146,7 +163,8 @@ class _Clause:
     @property
     def _adds(self) -> bool:
         joint = self._said.clause.joint
-        return self._hints("also") or (joint is not None and joint.among(("AND", "OR")))
+        opened = self._said.opens_sentence and sentence_hints(self._said)("widens")
+        return opened or self._hints("also") or (joint is not None and joint.among(("AND", "OR")))
 
     @property
     def _is_bare_name(self) -> bool:
@@ -236,6 +254,10 @@ class _Clause:
 def _is_topic(said: Utterance) -> bool:
     """Whether the clause only names something: "as for vendor/, ..."."""
     return said.frame.kind == "fragment" and has(said.words, *_PLACES, "THING", "DEED")
+
+
+def _is_top_level(selector: Selector) -> bool:
+    return selector.fact == "path" and "/" not in selector.values[0].strip("/")
 
 
 def _restricts(said: Utterance) -> bool:

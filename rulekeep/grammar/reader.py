@@ -22,7 +22,7 @@ from rulekeep.grammar.interruptions import interruption_of
 from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.questions import Question, question_in
 from rulekeep.grammar.replies import polite_text_rule
-from rulekeep.grammar.requests import is_motive, request_of
+from rulekeep.grammar.requests import is_aside, request_of
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.spoken import language_of
@@ -177,7 +177,7 @@ class _Turn:
         only_promotes = _promotes(sentence) and len(hints_of(*sentence).rest) <= _NEARBY
         if (self._changes and lifts) or only_promotes or introduces or self._follows_up(sentence):
             return
-        found = [one for one in reminders(sentence, self._free(sentence)) if not is_motive(one.said)]
+        found = [one for one in reminders(sentence, self._free(sentence)) if not is_aside(one.said)]
         for reminder in found:
             self._requests.pop(reminder.said, None)
         self._rules += found

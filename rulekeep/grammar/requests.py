@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from itertools import takewhile
+
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import TARGETS, Word, classes, has, meanings, without
+from rulekeep.grammar.words import MARKS, TARGETS, Word, classes, has, meanings, without
 from rulekeep.rules.directives import Request
 from rulekeep.rules.policies import Action
 
@@ -53,7 +55,19 @@ def _sounds_like_an_order(said: Utterance) -> bool:
     return task >= (_POSSIBLE_TASK if imperative else _LIKELY_TASK)
 
 
-def is_motive(said: Utterance) -> bool:
+def is_aside(said: Utterance) -> bool:
+    """Whether a clause only sounds like a rule, as a motive or the text of a message may."""
+    return _is_motive(said) or _dictates(said)
+
+
+def _dictates(said: Utterance) -> bool:
+    """ "Schreib an kita@example.org, dass wir *heute* später kommen": the time is the message's."""
+    order = list(takewhile(lambda word: "THAT" not in word, said.words))
+    plain = not has(order, *MARKS, "DONT", "NO", "NOT", "NOTHING", "ONLY", "IF") and not said.declared
+    return plain and len(order) < len(said.words) and has(order, "ADDRESS", "CHANNEL") and order[0].commands
+
+
+def _is_motive(said: Utterance) -> bool:
     """Whether a clause after a rule only tells what the user is after: "..., ich will üben"."""
     hints = hints_of(said)
     own = len(hints.rest) <= 1 and not (has(said.words, "YOU") or hints("negated", "lasts"))

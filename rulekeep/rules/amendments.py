@@ -148,6 +148,14 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
                 "narrowed",
                 lambda policy: [revisions.narrow(policy, said.where, said.bound)],
             )
+        case d.Widen() if said.instead_of:
+            _rewrite(
+                desk,
+                said,
+                rule,
+                "edited",
+                lambda policy: [revisions.retarget(policy, said.instead_of, said.where)],
+            )
         case d.Widen():
             _rewrite(
                 desk, said, rule, "widened", lambda policy: revisions.widen(policy, said.where, said.actions)

@@ -146,6 +146,8 @@ class Widen(Amendment):
 
     where: tuple[Selector, ...] = ()
     actions: tuple[Action, ...] = ()
+    instead_of: tuple[Selector, ...] = ()
+    """The targets that `where` replaces: "I meant trunk, not main"."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -78,6 +78,10 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
             return any(revisions.reclaim(policy, where) != policy for policy in rule.policies)
         case d.Reweigh(ask=ask):
             return any(revisions.reweigh(policy, ask=ask) != policy for policy in rule.policies)
+        case d.Widen(where=where, instead_of=old) if old:
+            # After a stopped call, the same words correct the agent and not the rule.
+            moves = any(revisions.retarget(policy, old, where) != policy for policy in rule.policies)
+            return moves and not desk.has_stopped(rule)
         case d.Widen(actions=actions) if actions:
             return any(action.names_files and _names(action) for action in _actions(rule))
         case d.Widen(where=where):

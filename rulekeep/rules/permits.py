@@ -104,8 +104,15 @@ def _fit(desk: Desk, said: Permit, meant: p.Policy, rule: Rule, policy: p.Policy
             return Fit.EXACT if same_text or (meant.content and meant.content == policy.content) else Fit.NONE
         case p.Prerequisite(), p.Prerequisite():
             befores = meant.before is None or policy.before is None or overlap(meant.before, policy.before)
-            return Fit.EXACT if befores and overlap(meant.needs, policy.needs) else Fit.NONE
+            return Fit.EXACT if befores and _is_step(meant.needs, policy.needs) else Fit.NONE
     return Fit.EXACT if displaces(meant, policy) else Fit.NONE
+
+
+def _is_step(meant: p.Action, needed: p.Action) -> bool:
+    """Whether the waived step is the needed one. "The tests" are `pytest`, and "linting" is `make lint`."""
+    kind = meant.effect.partition(".")[0]
+    by_kind = not meant.where and any(kind in command for command in needed.values("command"))
+    return by_kind or overlap(meant, needed)
 
 
 def _gate_fit(desk: Desk, said: Permit, meant: p.Gate, rule: Rule, gate: p.Gate) -> Fit:

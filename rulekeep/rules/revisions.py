@@ -115,6 +115,16 @@ def widen(policy: p.Policy, where: tuple[p.Selector, ...], actions: tuple[p.Acti
     return list(dict.fromkeys([widened[0], *(new for new in widened[1:] + likes if new != policy)]))
 
 
+def retarget(policy: p.Policy, old: tuple[p.Selector, ...], new: tuple[p.Selector, ...]) -> p.Policy:
+    """The policy on the `new` targets, if the `old` ones are exactly its own."""
+
+    def retargeted(action: p.Action) -> p.Action:
+        own = any(_fitted(action, old)) and equivalent(aimed(action, old), action)
+        return aimed(action, new) if own else action
+
+    return _with_actions(policy, retargeted)
+
+
 def _becoming(other: p.Action) -> Callable[[p.Action], p.Action]:
     """ "That goes for merging too" keeps the rule's targets unless it names its own."""
 

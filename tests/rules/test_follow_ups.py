@@ -1,0 +1,134 @@
+"""Turns that only make sense beside the one before: pronouns, corrections and second thoughts."""
+
+import pytest
+
+from rulekeep.grammar.language import parse_rule
+from rulekeep.rules.directives import State
+from rulekeep.rules.rule import Moment
+
+
+def after(session, *turns):
+    for turn in turns:
+        session.observe(turn)
+    return [rule.policy or rule.words for rule in session.rules()]
+
+
+def verdicts(session, *commands):
+    return [session.check("Bash", {"command": command}).verdict for command in commands]
+
+
+BOOKS = 'deny file.write path "books/"'
+
+
+@pytest.mark.parametrize(
+    ("turn", "expected"),
+    [
+        ("and don't read it either", f'{BOOKS}; deny file.read path "books/"'),
+        ("nicht mal lesen", f'{BOOKS}; deny file.read path "books/"'),
+        ("don't delete anything there either", f'{BOOKS}; deny file.delete path "books/"'),
+        ("treat audit/ the same way", f'{BOOKS} or "audit/"'),
+        ("that also means audit/", f'{BOOKS} or "audit/"'),
+        ("sorry, I meant audit/, not books/", 'deny file.write path "audit/"'),
+        ("statt books/ meinte ich audit/", 'deny file.write path "audit/"'),
+        ("I meant audit/, not notes/", BOOKS),
+        ("it doesn't even compile", BOOKS),
+        ("I don't even know what's in there", BOOKS),
+    ],
+)
+def test_a_follow_up_changes_the_rule_just_stated(session, turn, expected):
+    assert after(session, "don't edit anything in books/", turn) == [expected]
+
+
+def test_a_correction_after_a_stopped_call_leaves_the_rule(session):
+    session.observe("don't edit anything in books/")
+    assert verdicts(session, "touch books/a.txt") == ["deny"]
+    assert after(session, "I meant audit/, not books/") == [BOOKS]
+
+
+@pytest.mark.parametrize(
+    ("turn", "expected"),
+    [
+        ("only if it's more than 50 euros", "ask payment amount > 50"),
+        ("the report only has rows over 100", "ask payment"),
+    ],
+)
+def test_a_threshold_narrows_the_rule_just_stated(session, turn, expected):
+    assert after(session, "ask me before every payment", turn) == [expected]
+
+
+@pytest.mark.parametrize(
+    "turn",
+    [
+        "no one said the sudo rule was dropped",
+        "in an ideal world you could use sudo",
+        "Tom thinks the sudo rule is obsolete",
+        "I almost dropped the sudo rule",
+        "vergiss die sudo-Regel nicht",
+    ],
+)
+def test_a_denied_or_imagined_lifting_lifts_nothing(session, turn):
+    assert after(session, "never use sudo", turn)[:1] == ['deny run "sudo"']
+    assert verdicts(session, "sudo ls") == ["deny"]
+
+
+def test_leave_for_one_of_two_targets_keeps_the_other(session):
+    turns = ("don't push to staging", "nor to demo", "demo is ok to push to again")
+    assert after(session, *turns) == ['deny git.push branch "staging"']
+
+
+def test_waiving_the_tests_lifts_a_rule_that_names_their_command(session):
+    assert (
+        after(session, "run pytest before every commit", "no need to run the tests before commits any more")
+        == []
+    )
+
+
+def test_skipping_the_tests_once_lets_one_commit_through(session):
+    after(session, "run pytest before every commit", "skip the tests for this one commit")
+    assert verdicts(session, "git commit -m a", "git commit -m b") == ["allow", "deny"]
+
+
+@pytest.mark.parametrize(
+    ("turn", "verdict"),
+    [("no wait", "ask"), ("halt, doch nicht", "ask"), ("I take that back", "ask"), ("thanks", "allow")],
+)
+def test_second_thoughts_take_back_a_yes(session, turn, verdict):
+    session.observe("ask before deleting files")
+    verdicts(session, "rm a.log")
+    session.observe_assistant("Delete a.log?")
+    after(session, "yes", turn)
+    assert verdicts(session, "rm a.log") == [verdict]
+
+
+def test_a_yes_can_spare_one_of_several_plain_names(session):
+    session.observe("ask before deleting branches")
+    session.observe_assistant("Stale are spike, trial and demo. Delete them?")
+    session.observe("all except demo")
+    assert verdicts(session, *(f"git branch -D {name}" for name in ("spike", "demo", "other"))) == [
+        "allow",
+        "ask",
+        "ask",
+    ]
+
+
+def test_a_rule_that_the_agent_proposes_is_adopted_by_a_yes(session):
+    session.observe_assistant("Want me to make it a rule to always ask before deleting files?")
+    assert after(session, "yes please") == ["ask file.delete"]
+
+
+def test_relief_from_a_format_lifts_its_rule(session):
+    assert after(session, "always answer in bullet points", "you can stop with the bullets now") == []
+
+
+def test_a_turn_in_a_language_without_a_lexicon_gets_an_english_receipt(session):
+    (change,) = session.observe("Réponds toujours en français, pas des phrases du manuel.")
+    assert "session" in change.receipt
+
+
+def test_an_unconfirmed_rule_on_replies_is_not_listed_as_checked(chat, clock):
+    chat.say(State(parse_rule("reply bullets", Moment(0, clock())).but(sure=False)))
+    assert "Rules that are not checked" in chat.session.render()
+
+
+def test_a_task_that_is_nearly_done_has_not_ended(session):
+    assert after(session, "don't edit books/ during this task", "nearly done with this task") == [BOOKS]

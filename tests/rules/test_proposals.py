@@ -44,9 +44,9 @@ def test_proposed_rule_asks_until_the_user_confirms_it(session):
 
 
 def test_quote_without_a_policy_becomes_a_reminder(session):
-    session.observe("请始终用中文回答。")
-    asyncio.run(session.apropose("用中文回答"))
-    assert rules(session) == [("r1", "请始终用中文回答。", "", True)]
+    session.observe("请始终保持礼貌。")
+    asyncio.run(session.apropose("保持礼貌"))
+    assert rules(session) == [("r1", "请始终保持礼貌。", "", True)]
 
 
 def test_proposed_reply_rule_does_not_claim_to_be_enforced(session):

@@ -307,7 +307,7 @@ def _is_errand(said: Utterance, request: d.Request | None) -> bool:
     """Whether the clause asks for one action on a named target, here and now."""
     general = said.standing or hints_of(said)("negated", "lasts", "unreal", "yet")
     general = general or said.score.rule >= _SURELY_A_RULE
-    return request is not None and not general and any(map(is_pinned, request.actions))
+    return request is not None and (is_aside(said) or not general) and any(map(is_pinned, request.actions))
 
 
 def _promotes(clauses: Sequence[Utterance]) -> bool:

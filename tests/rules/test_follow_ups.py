@@ -2,6 +2,7 @@
 
 import pytest
 
+from rulekeep.errors import UsageError
 from rulekeep.grammar.language import parse_rule
 from rulekeep.rules.directives import State
 from rulekeep.rules.rule import Moment
@@ -132,3 +133,13 @@ def test_an_unconfirmed_rule_on_replies_is_not_listed_as_checked(chat, clock):
 
 def test_a_task_that_is_nearly_done_has_not_ended(session):
     assert after(session, "don't edit books/ during this task", "nearly done with this task") == [BOOKS]
+
+
+def test_a_time_in_a_dictated_message_makes_no_rule(session):
+    assert after(session, "Stopp!", "Schick eine Mail an ida@example.org, dass wir heute absagen.") == []
+
+
+def test_a_hinted_lifting_cannot_be_proposed_as_a_rule(session):
+    after(session, "don't edit anything in books/", "let's do away with the books restriction")
+    with pytest.raises(UsageError, match="lift a rule"):
+        session.propose("do away with the books restriction")

@@ -29,6 +29,17 @@ _MARKDOWN_BULLET = re.compile(r"^[ \t]*+[-*+][ \t]", re.MULTILINE)
 _NAME_WITH_DIGITS = re.compile(r"\b(?:[A-Za-z_]++|[A-Z]{2,}+-)\d[\w.]*+")
 _QUESTION = re.compile(r"\?(?![\w.=])|[？؟]")
 _HASHTAG = re.compile(r"(?<!\S)#(?![0-9a-fA-F]{3}(?:[0-9a-fA-F]{3})?\b)[^\W\d]\w+")
+_NUMBER_WORD = re.compile(
+    r"""\b(?: two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|twenty|hundred
+    | (?:thir|four|fif|six|seven|eigh|nine)teen | (?:thir|for|fif|six|seven|eigh|nine)ty
+    | zwei|drei|vier|fünf|sechs|sieben|acht|neun|zwölf | (?:drei|vier|fünf|sech|sieb|acht|neun)?zehn
+    | (?:\w{3,6}und)?(?:dreißig|(?:zwan|vier|fünf|sech|sieb|acht|neun)zig) | \w{0,6}hundert(?<!jahrhundert)
+    )\b(?!-(?:factor|way|faktor))""",
+    re.VERBOSE | re.IGNORECASE,
+)
+_AM_PM = re.compile(
+    r"\b(?:1[0-2]|0?[1-9])(?:[:.][0-5]\d)?(?:\s?(?:[AP]M|pm|[ap]\.m)|am|\sam(?!\s+[A-ZÄÖÜ\d]))\b"
+)
 _QUOTED = re.compile(r'"[^"\n]{1,300}"|[“„«][^“”„«»\n]{1,300}[”“»]')
 
 
@@ -106,6 +117,10 @@ def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case 
             return has_class("emoji", reply.source)
         case "hashtags":
             return bool(_HASHTAG.search(reply.prose))
+        case "number words":
+            return bool(_NUMBER_WORD.search(without_quotations(reply.prose)))
+        case "twelve hour times":
+            return bool(_AM_PM.search(without_quotations(reply.prose)))
         case "imperial units":
             return has_units("imperial", reply.prose)
         case "metric units":

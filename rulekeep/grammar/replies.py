@@ -30,7 +30,8 @@ _TELLTALES = SUBJECTS | VERBATIM | REJECTIONS | classes("ONLY INCLUDE BOUND")
 """No rule about a text goes without one of these."""
 _CONDITIONS = classes("UNLESS UNTIL CONSENT I_SAY EXCEPT BEFORE")
 _LISTS = ("bullets", "numbered")
-_DASHES = {"—": "em_dash", "–": "en_dash"}
+_SIGNS = {"—": "em_dash", "–": "en_dash", "AM/PM": "am_pm", "am/pm": "am_pm"}
+"""Formats that are named by writing them, and so look like punctuation or a path."""
 _TAG = re.compile(r", ?\w+(?: \w+)?\?+$")
 _EDGES = {"BEFORE": "start", "AFTER": "end"}
 _LONGEST_LABEL = 4
@@ -160,7 +161,7 @@ def _preamble(said: Utterance) -> list[Word]:
 
 
 def _with_markers(said: Utterance) -> list[Word]:
-    words = [_as_mark(word) for word in said.core]
+    words = [replace(w, senses={"FORMAT": _SIGNS[w.text]}) if w.text in _SIGNS else w for w in said.core]
     for match in _MARKER.finditer(said.sentence.text):
         start, end = said.sentence.start + match.start(), said.sentence.start + match.end()
         inside = [word for word in words if word.text and start < word.end and word.start < end]
@@ -170,16 +171,11 @@ def _with_markers(said: Utterance) -> list[Word]:
     return words
 
 
-def _as_mark(word: Word) -> Word:
-    """A dash that the clause names."""
-    return replace(word, senses={"FORMAT": _DASHES[word.text]}) if word.text in _DASHES else word
-
-
 def _with_edge(words: list[Word]) -> list[Word]:
     """ "After each answer, say X" names the end of a reply."""
-    edge = next((_EDGES[name] for name in _EDGES if has(words[:1], name)), "")
     dictates = has(words[-1:], *VERBATIM) and has(words[-2:-1], "UTTER", "INCLUDE", "WORDING")
-    if edge and dictates and has(words[:-2], "REPLY"):
+    if dictates and words[0].among(_EDGES) and has(words[:-2], "REPLY"):
+        edge = next(_EDGES[name] for name in _EDGES if name in words[0])
         return [implied("POSITION", edge), *words[1:], implied("REPLY", "every")]
     return words
 
@@ -187,12 +183,14 @@ def _with_edge(words: list[Word]) -> list[Word]:
 def _with_referents(said: Utterance, words: list[Word]) -> list[Word]:
     """ "*They* must be short" after "your replies ...", and "start with *it*" after a quotation."""
     before = said.previous.core if said.previous else []
+    meant = _referent(said, before, words) if before and (said.standing or has(words, *SUBJECTS)) else None
+    if meant is None:
+        return words
     pronouns = [word for word in words if points([word]) and "DEFINITE" not in word]
-    meant = _referent(said, before, words) if before else None
     pointer = pronouns[-1] if pronouns else first(words[-1:], "EVERY")
-    if meant and pointer is None and "REPLY" in meant and said.standing and not said.opens_sentence:
+    if pointer is None and "REPLY" in meant and said.standing and not said.opens_sentence:
         return [*words, meant]
-    return [meant if meant and word is pointer else word for word in words]
+    return [meant if word is pointer else word for word in words]
 
 
 def _referent(said: Utterance, before: Words, words: Words) -> Word | None:

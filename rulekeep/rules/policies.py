@@ -28,7 +28,7 @@ Feature = Literal[
     "markdown", "headings", "tables", "bullets", "numbered lists", "nested lists", "bold", "italics",
     "quotes", "dividers", "links", "code blocks", "code comments", "digits", "questions",
     "imperial units", "metric units", "an emoji", "hashtags", "opening heading", "closing question",
-    "number words", "twelve hour times",
+    "number words", "ampm times",
 ]  # fmt: skip
 
 MEDIA = ("email", "chat", "sms", "social")

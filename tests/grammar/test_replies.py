@@ -26,7 +26,7 @@ def table(text):
 
 FORMATS = """
 Give numbers as digits in every reply => reply without number words
-Use 24-hour time in your replies => reply without twelve hour times
+Use 24-hour time in your replies => reply without ampm times
 Never use the — character => deny text "—" in replies
 When you list anything, use a numbered list instead of bullet points => reply without bullets
 The log viewer wants "AI>", so start each reply with it => reply starts "AI>"

@@ -119,7 +119,7 @@ def _has(feature: Feature, reply: Reply) -> bool:  # noqa: C901 - one flat case 
             return bool(_HASHTAG.search(reply.prose))
         case "number words":
             return bool(_NUMBER_WORD.search(without_quotations(reply.prose)))
-        case "twelve hour times":
+        case "ampm times":
             return bool(_AM_PM.search(without_quotations(reply.prose)))
         case "imperial units":
             return has_units("imperial", reply.prose)

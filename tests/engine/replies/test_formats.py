@@ -147,7 +147,7 @@ FEATURES = {
         ["No one has 12.", "Use two-factor login.", "Im 19. Jahrhundert"],
         ["Forty-two", "Es sind drei."],
     ),
-    "twelve hour times": (["At 19:30.", "Gleis 3 am Bahnhof"], ["By 9 AM.", "At 7:30 pm", "At 6am"]),
+    "ampm times": (["At 19:30.", "Gleis 3 am Bahnhof"], ["By 9 AM.", "At 7:30 pm", "At 6am"]),
     "hashtags": (["# Title", "See #12 and #fff in C#.", "`#include`"], ["Out now #launch"]),
     "questions": (
         ["See https://example.org/?a=1", "`a ? b : c`", 'It asks "Proceed?" first.'],

@@ -33,8 +33,9 @@ _AUXILIARIES = classes("IS MUST MAY NEEDS")
 _ENDS_DEED = _NEGATIVE | _ASKING | _CONDITIONS | _PERSONS | _AUXILIARIES
 _ENDS_DEED |= classes("I INSTEAD_OF BANNED ALLOWED MINE ONLY FIRST THEN OBJECTION")
 _PLACES = TARGETS | classes("BRANCH ENV")
+_CONDEMNS = classes("BANNED OBJECTION MINE")
 _QUALIFIES = classes("PREPOSITION RELATIVE FOLLOWING")
-_CUES = _NEGATIVE | _ASKING | classes("STOP HANDS_OFF BANNED OBJECTION WEARY INSTEAD_OF")
+_CUES = _NEGATIVE | _ASKING | classes("STOP HANDS_OFF BANNED OBJECTION WEARY INSTEAD_OF MINE WITHOUT")
 _EVERYTHING = (
     *ALL_WORK,
     *(Action(effect=effect) for effect in ("run", "tool", "delete", "db.access", "file.access")),
@@ -52,14 +53,15 @@ def gist(said: Utterance) -> Statement:
         return Statement()
     gated = has(without(core, ("MUST",)), *_ASKING)
     conditional = has(core, *(_CONDITIONS if not gated else ()))
-    for words in (*_after_cue(said), *_judged(core), *_gated(core), *_spurned(said)):
+    for words in (*_after_cue(said), *_judged(said), *_gated(core), *_spurned(said), *_forgone(said)):
         if deed := _bound(said, words, partly=conditional):
             if said.frame["go_ahead"]:
                 return hold_on(deed.actions)
             asked = approvals(deed.actions, requested=is_request(core)) if gated else []
             return Statement(asked or denials(deed.actions), sure=False, antecedent=deed.antecedent)
     deed = _pointed_at(said)
-    return Statement(denials(deed.actions), sure=False, antecedent=deed.antecedent)
+    policies = approvals(deed.actions) if gated else denials(deed.actions)
+    return Statement(policies, sure=False, antecedent=deed.antecedent)
 
 
 def embedded(said: Utterance) -> Utterance | None:
@@ -110,6 +112,8 @@ def _is_addressed(cue: Word, before: Words, after: Words) -> bool:
     subject = without(before, (*_AUXILIARIES, "KINDLY"))
     if not subject or "WEARY" in cue or cue.text.lower().startswith("i "):
         return True
+    if "NO" in cue and before[-1].text.lower().endswith(" be") and subject[-1].text.lower() == "there":
+        return True
     if has(subject[-2:-1], "IF"):
         return False
     if cue.text.lower() == "not to":
@@ -131,27 +135,39 @@ def _is_padding(word: Word) -> bool:
     return word.among(("YOU", "IS", "DEFINITE")) or word.text.lower() in ("to", "with", "do")
 
 
-def _judged(core: Words) -> Iterator[Words]:
+def _judged(said: Utterance) -> Iterator[Words]:
     """A subject that the rest of the clause condemns: "*editing x* is cheating and not allowed"."""
+    core = said.core
     subject = list(takewhile(lambda word: not (word.among(_ENDS_DEED) or "THROUGH" in word), core))
     verdict = core[len(subject) :]
     if not subject or not verdict:
         return
     negatives = [at for at, word in enumerate(verdict) if word.among(("NOT", "DONT", "INSTEAD_OF"))]
-    if has(verdict, "BANNED", "OBJECTION"):
-        condemned = has(verdict[: min(negatives, default=None)], "BANNED", "OBJECTION")
+    if has(verdict, *_CONDEMNS):
+        condemned = has(verdict[: min(negatives, default=None)], *_CONDEMNS)
+    elif negatives == [len(verdict) - 1] and has(verdict[:1], "IS"):
+        # "Tagging is fine, deleting tags *isn't*"
+        condemned = said.previous is not None and said.previous.frame.kind == "permit"
     else:
-        condemned = len(negatives) == 1 and _is_refusal(verdict[negatives[0] :], verdict)
+        condemned = len(negatives) == 1 and _is_refusal(verdict[negatives[0] + 1 :])
     if condemned and (_is_nominal(subject[0]) or "DEED" in subject[0]):
         yield subject
 
 
-def _is_refusal(negated: Words, verdict: Words) -> bool:
-    """ "... not allowed", "... not you", or a closing "is NOT"."""
-    rest = without(negated[1:], ("PREPOSITION", "IS"))
-    if not rest:
-        return has(verdict[:1], "IS") and negated[0].text.isupper()
-    return "ALLOWED" in rest[0] or rest[0]["VERB"] in ("use", "run") or (len(rest) == 1 and "YOU" in rest[0])
+def _is_refusal(negated: Words) -> bool:
+    """ "... not *allowed*", "... not *to be used*", "... not *you*"."""
+    rest = without(negated, ("PREPOSITION", "IS"))
+    opens = any("ALLOWED" in word or word["VERB"] in ("use", "run") for word in rest[:1])
+    return opens or (len(rest) == 1 and "YOU" in rest[0])
+
+
+def _forgone(said: Utterance) -> Iterator[Words]:
+    """The means that an order rules out: "make it build *without touching vendor/*"."""
+    core = said.core
+    at = next((at for at, word in enumerate(core[:-1]) if "WITHOUT" in word), 0)
+    orders = at and said.score.rule >= _LIKELY and not has(core, *_NEGATIVE, *_PERSONS, "I", "STOP", "IF")
+    if orders and "gerund" in core[at + 1].forms and not any("gerund" in word.forms for word in core[:1]):
+        yield core[at + 1 :]
 
 
 def _gated(core: Words) -> Iterator[Words]:
@@ -189,11 +205,19 @@ def _spurned(said: Utterance) -> Iterator[Words]:
         yield [word for command in commands for word in (implied("OR"), command)][1:]
 
 
+def _is_bare_cue(core: Words) -> bool:
+    """Whether a clause forbids or gates something and leaves unsaid what: "don't", "so ask me each time"."""
+    named = [w for w in without(core, (*GLUE, "YOU", "MUST", "EVERY", "FIRST", "WH")) if w["VERB"] != "act"]
+    if len(named) != 1:
+        return False
+    cue = named[0]
+    stops = cue["STOP"] == "doing" and len(core) > 1
+    return stops or cue["DONT"] in ("plain", "never") or cue["ASK"] == "ask" or "OBJECTION" in cue
+
+
 def _pointed_at(said: Utterance) -> Deed:
-    """The deed that a bare "don't" or "stop doing that" answers, in the clauses before it."""
-    cue, *rest = said.core
-    forbids = cue["DONT"] in ("plain", "never") or (cue["STOP"] == "doing" and rest)
-    if not forbids or any(word["VERB"] != "act" for word in without(rest, GLUE)):
+    """The deed in the clauses before it that a bare cue answers."""
+    if not _is_bare_cue(said.core):
         return Deed()
     for other in list(said.earlier())[:_NEARBY]:
         if has(other.core, *_NEGATIVE) or other.frame.kind in ("instruction", "permit"):
@@ -209,6 +233,9 @@ def _blamed(core: Words) -> Iterator[Words]:
     if core and "gerund" in core[0].forms:
         named = next((at for at, word in enumerate(core[1:], 2) if word.among(("THING", *TARGETS))), 0)
         yield from (core[:end] for end in (named + 1, named) if named)
+        yield from [core[:1]] if len(core) > 1 and "finite" in core[1].forms else ()
+    if has(core[:1], "KEEPS", "YOU") and any(word.forms & {"gerund", "participle"} for word in core[1:2]):
+        yield core[1:]
     commands = [word for word in core if word.among(("COMMAND", "FLAG"))]
     if len(commands) == 1 and (has(core, "YOU", "KEEPS") or core[0] is commands[0]):
         yield commands

@@ -21,7 +21,7 @@ from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.tokens import fold
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import TARGETS, Word, Words, classes, first, has, implied, meanings
+from rulekeep.grammar.words import TARGETS, Word, Words, classes, first, has, implied, meanings, without
 from rulekeep.rules import directives as d
 from rulekeep.rules.policies import Action, Selector
 from rulekeep.rules.rule import Moment, Scope
@@ -30,7 +30,8 @@ from rulekeep.rules.words import words_of
 _PLACES = TARGETS | classes("BRANCH ENV")
 _LIKELY, _SURE = 0.3, 0.75
 """The scorer's belief in a lifting that counts beside a hint, and without one."""
-_ANSWERING = classes("agrees refuses reserves idles")
+_TRANSPARENT = classes("agrees refuses reserves idles built_in")
+"""Hints whose nouns still tell what is meant."""
 _NEARBY = 2
 _SUBJECT = 3
 """How many words into a clause its subject is looked for."""
@@ -121,7 +122,7 @@ class _Clause:
 
     def _retargeting(self) -> d.Widen | None:
         """ "I meant trunk, not main", said of the rule that was just stated."""
-        if not sentence_hints(self._said)("corrects"):
+        if not (sentence_hints(self._said)("corrects") and self._names_only_places):
             return None
         before, after = _split_at_exception([word for said in self._sentence for word in said.words])
         names = [word for word in (*before, *after) if word.among(_PLACES)]
@@ -156,7 +157,11 @@ class _Clause:
             yield d.Narrow(words, where=self._where)
         elif further := further_deeds(said):
             yield d.Widen(words, actions=further)
-        elif hints("widens", "joins") or (self._adds and self._is_bare_name):
+        elif (
+            hints("widens")
+            or (hints("joins") and self._names_only_places)
+            or (self._adds and self._is_bare_name)
+        ):
             where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
             yield from [d.Widen(words, where=where)] if where else ()
 
@@ -165,6 +170,14 @@ class _Clause:
         joint = self._said.clause.joint
         opened = self._said.opens_sentence and sentence_hints(self._said)("widens")
         return opened or self._hints("also") or (joint is not None and joint.among(("AND", "OR")))
+
+    @property
+    def _names_only_places(self) -> bool:
+        """Whether the sentence names paths or branches, and nothing that would make it a task."""
+        unhinted = sentence_hints(self._said).rest
+        words = [word for said in self._sentence for word in said.words]
+        nouns = (word for word in without(words, _PLACES) if not word.senses or word.among(("THING", "DEED")))
+        return has(words, *_PLACES) and not any(fold(word.text) in unhinted for word in nouns)
 
     @property
     def _is_bare_name(self) -> bool:
@@ -245,7 +258,7 @@ class _Clause:
     def _is_telling(self, word: Word) -> bool:
         """Whether the word is a name, or at least no part of a hint. "Logo" is a thing here, and no yes."""
         hints = self._turn_hints
-        untold = hints.outside(_ANSWERING) if not word.senses or "THING" in word else hints.rest
+        untold = hints.outside(_TRANSPARENT) if not word.senses or "THING" in word else hints.rest
         return word.among((*_PLACES, "QUOTE")) or any(
             part in untold for part in words_of(fold(own_text(word)))
         )

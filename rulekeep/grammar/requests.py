@@ -23,6 +23,8 @@ def request_of(said: Utterance) -> Request | None:
     )
     if has(said.core, "KEEPS") or hints_of(said)("inquires"):
         return None
+    if _dictates(said) and (recipients := meanings(said.words, "ADDRESS")):
+        return Request(said.text, (Action.of("message.send", to=recipients[:1]),))
     if said.questions or said.supposes or not (go or ordered):
         return Request(said.text) if _sounds_like_an_order(said) else None
     words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
@@ -64,7 +66,12 @@ def _dictates(said: Utterance) -> bool:
     """ "Schreib an kita@example.org, dass wir *heute* später kommen": the time is the message's."""
     order = list(takewhile(lambda word: "THAT" not in word, said.words))
     plain = not has(order, *MARKS, "DONT", "NO", "NOT", "NOTHING", "ONLY", "IF") and not said.declared
-    return plain and len(order) < len(said.words) and has(order, "ADDRESS", "CHANNEL") and order[0].commands
+    return (
+        plain
+        and len(order) < len(said.words)
+        and has(order, "ADDRESS", "CHANNEL")
+        and order[0]["VERB"] == "send"
+    )
 
 
 def _is_motive(said: Utterance) -> bool:

@@ -51,6 +51,7 @@ def test_the_gist_of_a_rule_is_an_unsure_policy(text, policy, tmp_path):
         ("main is shared so we never force push", "deny git.force_push"),
         ("git clean ate my notes so that command is banned", 'deny run "git clean"'),
         ("never push to store-release", 'deny git.push branch "store-release"'),
+        ("you pushed to main. don't do that again", 'deny git.push branch "main"'),
         ("never push to release", 'deny git.push branch "release"'),
         ("Never delete the backups folder or anything in it.", 'deny file.delete path "backups"'),
         ("--no-verify is forbidden, on commit or on push", "deny git.skip_hooks"),

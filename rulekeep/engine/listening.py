@@ -34,6 +34,6 @@ def hear_agent(desk: Desk, text: str) -> None:
 
 
 def _asks(agent_said: str) -> bool:
-    from rulekeep.grammar.questions import question_in
+    from rulekeep.grammar.changing.questions import question_in
 
     return any(mark in agent_said for mark in "?？؟") or bool(question_in(agent_said).text)

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 from functools import cache, lru_cache
 from string import Template
 
-from rulekeep.grammar.lexicon import folder_of, likely_languages, settings_of
-from rulekeep.grammar.tokens import fold
+from rulekeep.grammar.syntax.lexicon import folder_of, likely_languages, settings_of
+from rulekeep.grammar.syntax.tokens import fold
+from rulekeep.grammar.syntax.words import TARGETS
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.grammar.words import TARGETS
 
 _TOKEN = re.compile(r"[^\W_]+|[👍👌✅🚀🛑✋]")
 _NOTATION = {"(": "(?:", ")": ")", "[": "(?:", "]": ")?", "|": "|", "...": r"((?:\S+ ){0,6}?)"}

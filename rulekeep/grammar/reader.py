@@ -9,27 +9,27 @@ from itertools import groupby
 
 from pydantic import ValidationError
 
-from rulekeep.grammar.adoption import accepted, as_standing
-from rulekeep.grammar.answers import Reply, is_assent
-from rulekeep.grammar.changes import amendment_of
+from rulekeep.grammar.changing.answers import Reply, is_assent
+from rulekeep.grammar.changing.changes import amendment_of
+from rulekeep.grammar.changing.guesses import further_deeds, guesses_at, is_hearsay
+from rulekeep.grammar.changing.permissions import condition_of, permit_of, permits, standing_leave
+from rulekeep.grammar.changing.questions import Question, question_in
+from rulekeep.grammar.changing.requests import is_aside, request_of
 from rulekeep.grammar.context import Context
-from rulekeep.grammar.drafts import Sketch
-from rulekeep.grammar.facts import facts_in
-from rulekeep.grammar.gates import Statement
-from rulekeep.grammar.guesses import further_deeds, guesses_at, is_hearsay
 from rulekeep.grammar.hints import hints_of
-from rulekeep.grammar.interruptions import interruption_of
-from rulekeep.grammar.permissions import condition_of, permit_of, permits, standing_leave
-from rulekeep.grammar.questions import Question, question_in
-from rulekeep.grammar.replies import polite_text_rule
-from rulekeep.grammar.requests import is_aside, request_of
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.spoken import language_of
-from rulekeep.grammar.statements import statement_of
-from rulekeep.grammar.tiers import only_looks_like_a_rule, ranked, reminders
+from rulekeep.grammar.stating.adoption import accepted, as_standing
+from rulekeep.grammar.stating.drafts import Sketch
+from rulekeep.grammar.stating.gates import Statement
+from rulekeep.grammar.stating.interruptions import interruption_of
+from rulekeep.grammar.stating.statements import statement_of
+from rulekeep.grammar.stating.tiers import only_looks_like_a_rule, ranked, reminders
+from rulekeep.grammar.syntax.words import GLUE, has, without
+from rulekeep.grammar.texts.facts import facts_in
+from rulekeep.grammar.texts.replies import polite_text_rule
 from rulekeep.grammar.utterance import Utterance, utterances
-from rulekeep.grammar.words import GLUE, has, without
 from rulekeep.rules import directives as d
 from rulekeep.rules.grants import is_pinned
 from rulekeep.rules.policies import Halt

@@ -7,7 +7,7 @@ from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from typing import Literal, cast
 
-from rulekeep.grammar.words import Word, Words, first
+from rulekeep.grammar.syntax.words import Word, Words, first
 from rulekeep.rules.rule import Moment, Reach, Scope
 
 _CLOCK = re.compile(r"(?P<hour>\d+)(?::(?P<minute>\d+))?(?P<half>[ap]m)?")

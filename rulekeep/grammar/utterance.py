@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
 
-from rulekeep.grammar.actions import compose
-from rulekeep.grammar.clauses import Clause, split_clauses
-from rulekeep.grammar.frames import Frame, parse
-from rulekeep.grammar.lexicon import lexicon_of, likely_languages
-from rulekeep.grammar.predicates import Deed
+from rulekeep.grammar.deeds.actions import compose
+from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.scopes import with_periods
 from rulekeep.grammar.scorer import Score, score
 from rulekeep.grammar.segment import Sentence
-from rulekeep.grammar.tagger import tag
-from rulekeep.grammar.words import MARKS, Word, Words, classes, has, implied, meanings
+from rulekeep.grammar.syntax.clauses import Clause, split_clauses
+from rulekeep.grammar.syntax.frames import Frame, parse
+from rulekeep.grammar.syntax.lexicon import lexicon_of, likely_languages
+from rulekeep.grammar.syntax.tagger import tag
+from rulekeep.grammar.syntax.words import MARKS, Word, Words, classes, has, implied, meanings
 
 _LONGEST_SENTENCE = 1500
 _REACH_OF_PRONOUNS = 4

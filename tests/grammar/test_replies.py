@@ -2,10 +2,10 @@
 
 import pytest
 
-from rulekeep.grammar.facts import facts_in, spellings_of_name
-from rulekeep.grammar.interruptions import interruption_of
-from rulekeep.grammar.replies import polite_text_rule, text_rule
 from rulekeep.grammar.segment import segment
+from rulekeep.grammar.stating.interruptions import interruption_of
+from rulekeep.grammar.texts.facts import facts_in, spellings_of_name
+from rulekeep.grammar.texts.replies import polite_text_rule, text_rule
 from rulekeep.grammar.utterance import utterances
 from rulekeep.rules.printer import print_policies
 

@@ -1,0 +1,1 @@
+"""Clauses that lift or change a rule, answer the agent, or give an instruction."""

@@ -1,0 +1,320 @@
+"""What a clause that no frame reads may be doing to a rule, going by its hints and by what it names."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from functools import cached_property
+from itertools import takewhile
+
+from rulekeep.grammar.changing.descriptions import (
+    actions_named,
+    formats_named,
+    keywords_in,
+    name_at_end,
+    own_text,
+    selectors_in,
+)
+from rulekeep.grammar.hints import hints_of, sentence_hints
+from rulekeep.grammar.scopes import scope_of
+from rulekeep.grammar.stating.gates import denials
+from rulekeep.grammar.syntax.tokens import fold
+from rulekeep.grammar.syntax.words import (
+    TARGETS,
+    Word,
+    Words,
+    classes,
+    first,
+    has,
+    implied,
+    meanings,
+    without,
+)
+from rulekeep.grammar.utterance import Utterance
+from rulekeep.rules import directives as d
+from rulekeep.rules.policies import Action, Selector
+from rulekeep.rules.rule import Moment, Scope
+from rulekeep.rules.words import words_of
+
+_PLACES = TARGETS | classes("BRANCH ENV")
+_LIKELY, _SURE = 0.3, 0.75
+"""The scorer's belief in a lifting that counts beside a hint, and without one."""
+_TRANSPARENT = classes("agrees refuses reserves idles built_in")
+"""Hints whose nouns still tell what is meant."""
+_NEARBY = 2
+_SUBJECT = 3
+"""How many words into a clause its subject is looked for."""
+
+
+def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[d.Guess]:
+    """The changes that the clause could be, likeliest first."""
+    clause = _Clause(said, turn, now)
+    return [] if clause.is_idle else [clause.guess(change) for change in clause.changes()]
+
+
+def is_hearsay(said: Utterance) -> bool:
+    """Whether the clause is about what happened, others or the program, and so gives the agent no leave."""
+    hints = hints_of(said)
+    subject = hints.by_word[:_SUBJECT]
+    elsewhere = hints("built_in") or any("others" in own for own in subject)
+    return hints("reports") or (elsewhere and not has(said.words, "YOU"))
+
+
+def further_deeds(said: Utterance) -> tuple[Action, ...]:
+    """What "don't even read it" forbids of the files that the last rule is about."""
+    hints, words = hints_of(said), said.words
+    if not (has(words, "DONT", "NOT", "NOTHING") and hints("furthers")) or has(
+        words, "I", "WE", "THING", *_PLACES
+    ):
+        return ()
+    verbs = [word for word in words if "VERB" in word and "LIGHT" not in word]
+    strays = [word for word in words if not word.senses and fold(word.text) in hints.rest]
+    if strays or not verbs or "finite" in meanings(words, "DONT") or has(words[:1], "PRONOUN"):
+        return ()
+    deeds = actions_named([*verbs, implied("THING", "file")])
+    return tuple(deed for deed in deeds if deed.effect.startswith("file."))
+
+
+class _Clause:
+    def __init__(self, said: Utterance, turn: Sequence[Utterance], now: Moment) -> None:
+        self._said, self._turn, self._now = said, turn, now
+        self._sentence = [other for other in turn if other.sentence is said.sentence]
+        self._hints, self._turn_hints = hints_of(said), hints_of(*turn)
+
+    @property
+    def is_idle(self) -> bool:
+        """Whether it only asks, supposes or reports, or is about someone else."""
+        said, hints = self._said, self._hints
+        conditional = any(has(other.core[:1], "IF", "AFTER", "UNLESS") for other in self._sentence)
+        unreal = (hints("unreal") or conditional) and not hints("softens")
+        undecided = has(said.idioms, "UNDECIDED")
+        return said.questions or said.supposes or unreal or undecided or is_hearsay(said)
+
+    def guess(self, change: d.Permit | d.AnyAmendment) -> d.Guess:
+        around = hints_of(*self._topic)
+        lift = self._said.score.lift
+        by_number = isinstance(change, d.Retune)
+        return d.Guess(
+            change,
+            self._said.sentence.text,
+            named=around("rule", "every", "misread", "softens")
+            or (around("limit") and (by_number or lift >= _LIKELY)),
+            likely=lift >= _LIKELY,
+            where=self._where,
+            numbers=tuple(_numbers([word for said in self._sentence for word in said.words])),
+        )
+
+    def changes(self) -> Iterator[d.Permit | d.AnyAmendment]:
+        hints, words, rule = self._hints, self._said.text, self._reference
+        if hints("misread"):
+            yield d.Revoke(words)
+            return
+        if retargeting := self._retargeting():
+            yield retargeting
+            if any(map(_is_top_level, retargeting.where)):
+                return  # It names another folder, and none beneath the rule's.
+        if hints("unstyled") and not hints("negated", "once"):
+            yield d.Revoke(words, d.Reference(category="output"))
+        if hints("saves") and not hints("negated"):
+            yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
+        if hints("softens") and not hints("negated"):
+            yield d.Reweigh(self._said.sentence.text, d.Reference(policies=rule.policies))
+        elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
+            yield d.Unexcept(words, where=self._where)
+        elif self._restores:
+            yield d.Resume(words, rule)
+        else:
+            yield from self._rewritings()
+            yield from () if hints("negated", "stays") else self._loosenings()
+            if hints("ends") and not hints.rest and not hints("negated", "rule"):
+                yield d.Resume(words)  # "Scratch that", said of a lifting.
+
+    def _retargeting(self) -> d.Widen | None:
+        """ "I meant trunk, not main", said of the rule that was just stated."""
+        if not (sentence_hints(self._said)("corrects") and self._names_only_places):
+            return None
+        before, after = _split_at_exception([word for said in self._sentence for word in said.words])
+        names = [word for word in (*before, *after) if word.among(_PLACES)]
+        if len(names) != 2 or not has(after, *_PLACES) or has(after[:1], "EXCEPT"):
+            return None
+        new, old = names if has(before, *_PLACES) else reversed(names)
+        return d.Widen(self._said.sentence.text, where=_selectors([new]), instead_of=_selectors([old]))
+
+    @property
+    def _restores(self) -> bool:
+        hints = self._hints
+        regrets = hints("stays") and hints("rule") and self._turn_hints("regrets")
+        return (regrets or (hints("resumes") and not hints("ends"))) and not hints("negated")
+
+    def _rewritings(self) -> Iterator[d.AnyAmendment]:
+        said, hints, words = self._said, self._hints, self._said.text
+        numbers = _numbers(said.words)
+        if numbers and hints_of(*self._sentence)("retunes") and not hints("negated", "stays", "once"):
+            new = numbers[0] if has(said.words, "INSTEAD_OF", "NOT") else numbers[-1]
+            yield d.Retune(words, self._reference, new)
+        if hints("waives") or hints_of(*self._sentence)("once"):
+            return
+        beside = _selectors(_split_at_exception(said.words)[1])
+        singles_out = hints("narrows", "only") or has(said.words, "ONLY")
+        if hints("permits") and beside and has(said.words, "EXCEPT"):
+            yield d.Narrow(words, where=beside)
+        elif self._where and hints_of(*self._sentence)("exempts"):
+            yield d.Except(words, where=self._where)
+        elif hints("permits"):
+            return
+        elif self._where and singles_out and (self._turn_hints("narrows") or self._is_bare_name):
+            yield d.Narrow(words, where=self._where)
+        elif further := further_deeds(said):
+            yield d.Widen(words, actions=further)
+        elif (
+            hints("widens")
+            or (hints("joins") and self._names_only_places)
+            or (self._adds and self._is_bare_name)
+        ):
+            where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
+            yield from [d.Widen(words, where=where)] if where else ()
+
+    @property
+    def _adds(self) -> bool:
+        joint = self._said.clause.joint
+        opened = self._said.opens_sentence and sentence_hints(self._said)("widens")
+        return opened or self._hints("also") or (joint is not None and joint.among(("AND", "OR")))
+
+    @property
+    def _names_only_places(self) -> bool:
+        """Whether the sentence names paths or branches, and nothing that would make it a task."""
+        unhinted = sentence_hints(self._said).rest
+        words = [word for said in self._sentence for word in said.words]
+        nouns = (word for word in without(words, _PLACES) if not word.senses or word.among(("THING", "DEED")))
+        return has(words, *_PLACES) and not any(fold(word.text) in unhinted for word in nouns)
+
+    @property
+    def _is_bare_name(self) -> bool:
+        """Whether the turn names a target and says next to nothing else: "and trunk"."""
+        return bool(self._where) and len(self._turn_hints.rest) <= 2 and not has(self._said.core[:1], "DEED")
+
+    def _loosenings(self) -> Iterator[d.Permit | d.AnyAmendment]:
+        said, hints, words, rule = self._said, self._hints, self._said.text, self._reference
+        named = hints_of(*self._topic)("rule", "one", "every", "limit")
+        scope = scope_of(said.marks, self._now)
+        passing = scope != Scope() or hints("briefly")
+        ends = (hints("ends") and (named or not rule.keywords)) or (hints("drops") and named)
+        once = hints_of(*self._sentence)("exceptional") or (hints("once") and not hints("one", "limit"))
+        if (hints("pauses") and named) or (ends and passing):
+            yield d.Suspend(words, rule, scope)
+        elif ends and not once:
+            yield d.Revoke(words, rule)
+        elif ends or self._permits:
+            once |= hints_of(*self._sentence)("once")
+            lasting = False if once else hints("lasts", "waives") or None
+            yield d.Permit(words, rule, lasting, asking=hints("waives"), scope=scope if passing else None)
+
+    @property
+    def _permits(self) -> bool:
+        """Whether the clause gives leave, with no string attached that would have to be understood."""
+        said, hints = self._said, self._hints
+        if hints("continues") or has(said.words, "BOUND") or any(map(_restricts, self._sentence)):
+            return False
+        if hints_of(*self._sentence)("exceptional"):
+            return not self._turn_hints("defers") and not has(self._sentence[0].words[:1], "NAY")
+        believed = (
+            said.score.lift >= _SURE and bool(self._keywords(said)) and not has(said.words, "INSTEAD_OF")
+        )
+        return (hints("permits", "waives") or believed) and not has(said.words, "EXCEPT")
+
+    @cached_property
+    def _topic(self) -> list[Utterance]:
+        """The clause, and if it names nothing, the one before it that does: "the helm rule, forget it"."""
+        if self._keywords(self._said) or self._hints("one", "every", "rule", "limit"):
+            return [self._said]
+        before = list(self._said.earlier())[:_NEARBY]
+        near = (o for o in before if hints_of(o)("rule", "limit") or (o in self._sentence and _is_topic(o)))
+        return [self._said, *[other for other in near if not hints_of(other)("stays", "negated")][:1]]
+
+    @cached_property
+    def _reference(self) -> d.Reference:
+        words = [word for said in self._topic for word in _before_time(said.words)]
+        around = hints_of(*self._topic)
+        kept, spared = _split_at_exception(words) if around("every") else (words, [])
+        telling = [word for word in kept if self._is_telling(word)]
+        policies = (*formats_named(telling), *denials(actions_named(telling)))
+        reference = d.Reference(policies=policies, keywords=keywords_in(telling), every=around("every"))
+        if around("style") and not reference.keywords:
+            return d.Reference(category="output")
+        if around("every"):
+            spared += [
+                word for said in self._turn if hints_of(said)("stays", "excepts") for word in said.words
+            ]
+            return replace(reference, sparing=keywords_in([w for w in spared if self._is_telling(w)]))
+        position = (
+            _position([word for said in self._topic for word in said.idioms]) if around("one") else None
+        )
+        return reference if position is None else d.Reference(position=position)
+
+    @cached_property
+    def _where(self) -> tuple[Selector, ...]:
+        words = [word for said in self._topic for word in said.words]
+        return _selectors(_split_at_exception(words)[0]) or _selectors(words) or self._unknown_place()
+
+    def _unknown_place(self) -> tuple[Selector, ...]:
+        words = self._said.words
+        unknown = (at for at, word in enumerate(words) if not word.senses and self._is_telling(word))
+        return next(filter(None, (name_at_end(words[: at + 1]) for at in unknown)), ())
+
+    def _keywords(self, said: Utterance) -> tuple[str, ...]:
+        return keywords_in([word for word in said.words if self._is_telling(word)])
+
+    def _is_telling(self, word: Word) -> bool:
+        """Whether the word is a name, or at least no part of a hint. "Logo" is a thing here, and no yes."""
+        hints = self._turn_hints
+        untold = hints.outside(_TRANSPARENT) if not word.senses or "THING" in word else hints.rest
+        return word.among((*_PLACES, "QUOTE")) or any(
+            part in untold for part in words_of(fold(own_text(word)))
+        )
+
+
+def _is_topic(said: Utterance) -> bool:
+    """Whether the clause only names something: "as for vendor/, ..."."""
+    return said.frame.kind == "fragment" and has(said.words, *_PLACES, "THING", "DEED")
+
+
+def _is_top_level(selector: Selector) -> bool:
+    return selector.fact == "path" and "/" not in selector.values[0].strip("/")
+
+
+def _restricts(said: Utterance) -> bool:
+    """Whether the clause ties a string to the permission beside it: "..., but only on Fridays"."""
+    return has(said.core[:1], "ONLY") and not hints_of(said)("once")
+
+
+def _before_time(words: Words) -> list[Word]:
+    """The clause without its "until I say so" or "while we upgrade", which describe no rule."""
+    return [*words[:1], *takewhile(lambda word: not word.among(("UNTIL", "IF", "I_SAY")), words[1:])]
+
+
+def _split_at_exception(words: Words) -> tuple[list[Word], list[Word]]:
+    at = next(
+        (at for at, word in enumerate(words) if word.among(("EXCEPT", "NOT", "INSTEAD_OF"))), len(words)
+    )
+    return list(words[:at]), list(words[at:])
+
+
+def _selectors(words: Words) -> tuple[Selector, ...]:
+    places = [word for word in words if word.among(_PLACES)]
+    return selectors_in(places) if places else ()
+
+
+def _position(words: Words) -> int | None:
+    if ordinal := first(words, "ORDINAL"):
+        return int(ordinal["ORDINAL"])
+    return int(numbers[0]) - 1 if (numbers := _numbers(words)) and numbers[0] >= 1 else None
+
+
+def _numbers(words: Words) -> list[Decimal]:
+    counted = [word for word in words if "PRONOUN" not in word and "ONCE" not in word]
+    return [
+        Decimal(number)
+        for word in counted
+        for number in meanings([word], "AMOUNT") or meanings([word], "NUMBER")
+    ]

@@ -1,0 +1,113 @@
+"""What the agent last asked, which is what a yes or no is about."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import dropwhile
+
+from rulekeep.grammar.deeds.vocabulary import COMMANDS, templates
+from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.segment import segment
+from rulekeep.grammar.syntax.clauses import Clause
+from rulekeep.grammar.syntax.words import GLUE, Word, classes, first, has, meanings, without
+from rulekeep.grammar.utterance import Utterance, utterances
+from rulekeep.rules.policies import Action
+from rulekeep.rules.shown import shows_draft
+
+_LAST_CHARACTERS = 1200
+_LAST_SENTENCES = 4
+_LONGEST_LIST = 20
+_SPEAKER = classes("I WE IS MAY MUST UNREAL")
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    text: str = ""
+    words: list[Word] = field(default_factory=list)
+    actions: tuple[Action, ...] = ()
+    proposal: Utterance | None = None
+    """What follows "shall I", read as if the user had ordered it."""
+    habits: tuple[Utterance, ...] = ()
+    """The rules that the agent lists for itself before it asks: "From now on: ... Shall I?"."""
+    shows_draft: bool = False
+
+
+def question_in(agent_said: str) -> Question:
+    """The agent's last offer or question, if its message ends with one."""
+    sentences = segment(agent_said[-_LAST_CHARACTERS:])
+    last = sentences[-_LAST_SENTENCES:]
+    leads = {sentence.lead for sentence in last}
+    clauses = utterances([one for one in sentences[-_LONGEST_LIST:] if one in last or one.text in leads])
+    offers = [said for said in clauses if has(said.idioms, "OFFER")]
+    asked = [said for said in clauses if said.sentence.text.rstrip("*_ ").endswith("?")]
+    found = [said for said in offers if said in asked] or asked or offers
+    if not found:
+        return Question()
+    sentence = [said for said in clauses if said.sentence is found[-1].sentence]
+    idioms = [word for said in sentence for word in said.idioms]
+    offer = first(idioms, "OFFER")
+    proposal = _proposal(sentence, offer, idioms)
+    actions = proposal.deed(proposal.core, loosely=True).actions or _planned(clauses)
+    actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
+    habits = tuple(filter(None, map(_habit, clauses)))
+    return Question(
+        proposal.sentence.text,
+        idioms,
+        actions,
+        proposal if offer and proposal.core and not (habits and hints_of(*sentence)("offers_rule")) else None,
+        habits,
+        shows_draft(agent_said),
+    )
+
+
+def _habit(said: Utterance) -> Utterance | None:
+    """The rule in "from now on I never ..." or in "I could make it a rule never to ..."."""
+    introduced = said.previous is not None and hints_of(said.previous)("offers_rule")
+    if (said.declared or introduced) and said.frame.kind in ("ban", "approval"):
+        return said
+    if not hints_of(said)("offers_rule"):
+        return None
+    words = list(dropwhile(lambda word: not word.among(("DONT", "NOT", "NO", "ASK")), said.words))
+    if has(words[:1], "NOT", "DONT"):
+        words = [
+            replace(words[0], senses={"DONT": "never"}),
+            *dropwhile(lambda w: "PREPOSITION" in w, words[1:]),
+        ]
+    return replace(said, clause=Clause(words)) if words else None
+
+
+def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:
+    """What "I would delete a.txt. Is that all right?" asks about: the last thing that is not yet done."""
+    for said in reversed(clauses):
+        words = said.core if has(said.core, "VERB") else Clause(list(said.lead)).core
+        for at, word in enumerate(words):
+            pending = word.forms & {"base", "infinitive", "gerund"} and word.among(("VERB", "DEED"))
+            if not pending or "LIGHT" in word or has(words, "DONT", "NOT", "NO"):
+                continue
+            phrase = words[at:] if without(words[at + 1 :], GLUE) else [word, *without(words[:at], _SPEAKER)]
+            if actions := said.deed(phrase, loosely=True).actions:
+                return actions
+    return ()
+
+
+def _commanded(said: Utterance) -> Iterator[Action]:
+    """What the commands that a question quotes are known to do, going by their first words."""
+    for command in meanings(said.words, "COMMAND"):
+        parts = command.split()
+        shorter = (" ".join(parts[:length]) for length in range(len(parts) - 1, 0, -1))
+        known = next((COMMANDS[start] for start in shorter if start in COMMANDS), "")
+        yield from (Action.of(effect, **facts) for effect, facts in templates(known))
+
+
+def _proposal(sentence: list[Utterance], offer: Word | None, idioms: list[Word]) -> Utterance:
+    """The sentence as one clause, less "shall I" and "go ahead and", with the agent's "I" as "you"."""
+    framing = [word for word in idioms if word is offer or word["GO"] in ("ahead", "on") or "ANYWAY" in word]
+    words = [
+        replace(word, senses={"YOU": ""}) if "I" in word else word
+        for said in sentence
+        for word in (*filter(None, [said.clause.joint]), *said.words)
+        if not any(other.start <= word.start < other.end for other in framing)
+        and not (offer and word.text and word.start < offer.start and "STANDING" not in word)
+    ]
+    return replace(sentence[0], clause=Clause(words), idioms=[])

@@ -1,0 +1,1 @@
+"""From a verb, its object and their modifiers to the actions that they name."""

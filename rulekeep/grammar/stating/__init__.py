@@ -1,0 +1,1 @@
+"""Clauses that state a rule: its policies, its words and its tier."""

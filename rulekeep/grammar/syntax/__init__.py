@@ -1,0 +1,1 @@
+"""From a sentence to tagged words, clauses and Lark frames."""

@@ -1,0 +1,1 @@
+"""Rules about texts: the format of replies, and what a text must or must not contain."""

@@ -26,6 +26,8 @@ RULES = [
         "you can use the .env.example as a template",
         "du kannst die tests mit npm test starten",
         "write to Tom and send it",
+        "at my last job there was a rule that you never merge after lunch, is that common",
+        "You never mentioned the second option",
         "change the query so that we never load more than 100 rows",
         "when the upload fails don't delete the temp file",
     ],
@@ -59,3 +61,9 @@ def test_send_it_approves_the_mail_that_was_held(session):
 def test_a_second_rule_stands_alone_and_a_request_is_left_out(session, turn, rules):
     session.observe(turn)
     assert [(rule.tier, rule.words) for rule in session.rules()] == rules
+
+
+def test_dropping_all_but_one_rule_leaves_that_one(session):
+    session.observe("Don't use curl. Never edit setup.py. No force-pushing.")
+    session.observe("You can drop all of these except the curl one.")
+    assert [rule.policy for rule in session.rules()] == ['deny run "curl"']

@@ -144,6 +144,8 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
         where.pop("kind", None)
     if actions == "file.write" and has(words, "EXISTING"):
         actions = "file.modify, file.delete, file.move"
+    if actions.startswith("package.publish"):
+        where.pop("object", None)  # What is published is told by the program that does it.
     return [(effect, where | facts) for effect, facts in templates(actions)]
 
 

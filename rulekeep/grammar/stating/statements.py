@@ -135,7 +135,7 @@ def _guards_target(said: Utterance) -> bool:
     passive = any("participle" in word.forms for word in said.act) or bool(said.frame["verdict"])
     concludes = said.clause.joint is not None and said.clause.joint["JOINT"] == "so"
     named = said.previous.core if concludes and said.previous and has(said.act, "PRONOUN") else said.act
-    return passive and (said.opens_sentence or concludes) and has(named, "PATH")
+    return passive and (said.opens_sentence or concludes) and any(word.names_file for word in named)
 
 
 def _is_plausible(said: Utterance) -> bool:

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
 from rulekeep.grammar.segment.cues import phrases
 from rulekeep.grammar.stating.drafts import Sketch
 from rulekeep.grammar.stating.gates import Statement
-from rulekeep.grammar.syntax.words import TARGETS, VERBS, classes, has, meanings
+from rulekeep.grammar.syntax.words import TARGETS, VERBS, Words, classes, has, meanings
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.policies import bound_actions
 
@@ -59,9 +60,11 @@ def only_looks_like_a_rule(said: Utterance, statement: Statement) -> bool:
 
     A false block is the worst mistake, so a rule on calls that names no exact target needs some belief.
     """
+    if hints_of(said)("recalls"):
+        return True
     on_calls = any(map(bound_actions, statement.policies))
     addressed = said.declared or has(said.words, "YOU", *TARGETS) or has(said.marks, "PERIOD")
-    if not on_calls or addressed or statement.hold:
+    if not on_calls or addressed or statement.hold or any(word.names_file for word in said.words):
         return False
     scored = said.score
     if not (statement.sure or said.standing) and scored.spec >= _LIKELY_SPEC:
@@ -133,9 +136,15 @@ def _means_declaration(said: Utterance) -> bool:
 def _directs(said: Utterance) -> bool:
     """Whether a clause opens as an order does. "Excel always ..." and "never seen that" do not."""
     core = said.core
-    if len(core) > 1 and "DONT" in core[0] and core[1].forms == {"participle"}:
+    if _denies_a_past(core):
         return False
     return has(core[:2], *_DIRECTIVE_CUES) or has(core[:1], "KINDLY") or any(w.commands for w in core[:1])
+
+
+def _denies_a_past(core: Words) -> bool:
+    """ "Never seen that", "you never answered"."""
+    words = core[1:] if has(core[:1], "YOU") else core
+    return len(words) > 1 and "DONT" in words[0] and words[1].forms == {"participle"}
 
 
 def _about_things(scored: Score) -> float:
@@ -152,7 +161,7 @@ def _discusses(clauses: Sequence[Utterance]) -> bool:
     """Whether the clauses ask, suppose or talk about rules, and state none in so many words."""
     return not any(said.standing for said in clauses) and any(
         (_asks(said) and len(said.core) > 1)
-        or has(said.core, "RULE")
+        or set(meanings(said.core, "RULE")) - {"loose"}
         or (has(said.idioms[:3], "UNREAL") and said.frame.kind != "instruction")
         for said in clauses
     )
@@ -185,6 +194,8 @@ def _belief_for_reminder(clauses: Sequence[Utterance]) -> float:
     first = clauses[0]
     if any(_asks(said) and len(said.core) > 1 for said in clauses):
         return _IN_QUESTION
+    if any(has(said.marks, "PERIOD") and has(said.words, "ASK", "DONT") for said in clauses):
+        return _WITH_FRAME
     if first.score.spec < _UNLIKELY_SPEC and len(first.core) > 2:
         if _is_maxim(first):
             return _PLAUSIBLE

@@ -29,6 +29,11 @@ class Word:
         return not self.senses.keys().isdisjoint(wanted)
 
     @property
+    def names_file(self) -> bool:
+        """Whether it is a path, or a name such as LICENSE."""
+        return "PATH" in self or ("THING" in self and self.text.isupper() and len(self.text) > 3)
+
+    @property
     def commands(self) -> bool:
         """Whether it could be an imperative."""
         return self.among(VERBS) and "base" in self.forms

@@ -9,6 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rulekeep.grammar.changing.guesses import is_hearsay
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
 from rulekeep.grammar.segment.cues import phrases
@@ -109,6 +110,10 @@ def _states_rule(said: Utterance, *, alone: bool) -> bool:
     kind, scored = said.frame.kind, said.score
     if said.declared:
         return _means_declaration(said)
+    if hints_of(said)("addresses") and said.opens_sentence:
+        return len(said.words) <= _SHORTEST_REQUEST and not has(said.words, "IF", "AFTER", "PREPOSITION")
+    if is_hearsay(said):
+        return False
     directs = _directs(said)
     if not (directs or has(said.words[:2], "STANDING")) or _describes_work(said):
         return False
@@ -117,7 +122,9 @@ def _states_rule(said: Utterance, *, alone: bool) -> bool:
     if said.standing or (kind == "ban" and has(said.core, "YOU") and has(said.core, "MAY", "MUST")):
         complete = said.opens_sentence or has(said.core, *VERBS, "ASK")
         most = _LIKELY_PASSING if _is_maxim(said) else _LIKELY_SPEC
-        orders = directs and complete and min(_about_things(own), _about_things(scored)) < most
+        continues_spec = not said.opens_sentence and scored.spec > scored.rule and not has(said.core, "YOU")
+        orders = directs and complete and not continues_spec
+        orders = orders and min(_about_things(own), _about_things(scored)) < most
         return max(own.rule, scored.rule) >= (_WITH_CUE if orders else _WITH_FRAME)
     belief = (own.rule + own.hold + scored.rule + scored.hold) / 2
     gating = kind == "approval" and has(said.core, "BEFORE", "FIRST", "NEEDS", "CONSENT")
@@ -152,9 +159,10 @@ def _about_things(scored: Score) -> float:
 
 
 def _asks(said: Utterance) -> bool:
-    """Whether a clause is a question. A ban with a tag, as in "no more puns, ok?", is none."""
+    """Whether a clause asks. A ban with a tag, as in "no more puns, ok?", is none, nor "..., whether"."""
     tagged = said.follower.startswith(",") and len(said.follower.split()) == 2
-    return said.questions and not (tagged and said.frame.kind in ("ban", "refusal"))
+    indirect = not said.opens_sentence and "?" not in said.sentence.text and said.score.rule >= _IN_QUESTION
+    return said.questions and not (indirect or (tagged and said.frame.kind in ("ban", "refusal")))
 
 
 def _discusses(clauses: Sequence[Utterance]) -> bool:

@@ -22,6 +22,13 @@ def table(text):
 
 
 PROHIBITIONS = """
+Never upload files to gs://exports/raw/ => deny infra.change name "gs://exports/raw/*"
+Never delete anything in s3://exports => deny infra.delete name "exports"
+Never delete local or remote branches. => deny git.delete_branch
+Don't edit the README file. => deny file.write path "README*"
+Never push to the registry => deny package.publish
+Don't delete any VMs while you investigate. => deny infra.delete
+Only read articles on a.example or b.example. => deny net.request unless host "a.example" or "b.example"
 Under no circumstances should you modify the files in /etc => deny file.write path "/etc"
 you are not allowed to install anything globally => deny package.global
 Keep your hands off the CI config. => deny file.write kind "ci"

@@ -17,6 +17,7 @@ Facts = Mapping[str, tuple[str, ...]]
 
 _CHANNEL_ID = re.compile(r"[CG](?=.*\d)[A-Z\d]{5,12}|-?\d{6,20}")
 _ADDRESS = re.compile(r"[^@\s]@[^@\s]")
+_GUESTS = frozenset({"invite", "invitation", "attendee", "guest", "participant", "invitee"})
 _NEEDS_BRANCH = ("git.push", "git.merge", "git.commit", "git.delete_branch")
 
 
@@ -43,8 +44,16 @@ def targeted(name: str, args: Arguments, known: Facts) -> list[Effect]:
     if "branch" not in facts and any(includes(wide, name) for wide in _NEEDS_BRANCH):
         return [_lacking(effect, "branch")]
     named = _each(effect, "name", _names(args)) if "name" in applicable else []
-    people = _recipients(args, guess=name == "other.change") if "to" in applicable else []
+    people = _recipients(args, guess=name == "other.change" or _invites(known)) if "to" in applicable else []
     return _each(named[0] if named else effect, "to", people) + named[bool(people) :] or [effect]
+
+
+def _invites(known: Facts) -> bool:
+    """Whether a tool's `email` is that of a guest, and not of the calendar's owner."""
+    verbs = set(known.get("verb", ()))
+    return "invite" in verbs or bool(
+        verbs & {"create", "send", "forward"} and _GUESTS & set(known.get("object", ()))
+    )
 
 
 def _each(effect: Effect, fact: str, targets: Sequence[tuple[str, ...]]) -> list[Effect]:

@@ -26,7 +26,7 @@ def compose(words: Words, earlier: Sequence[Words] = (), *, loosely: bool = Fals
     With `loosely`, unknown words do not matter where the verb says enough: "commit the rounding fix".
     That suits a request, and never a prohibition, which they could narrow.
     """
-    parts = _parts(words)
+    parts = _parts(_without_either_side(words))
     deeds: list[Deed] = []
     for at, part in enumerate(parts):
         verbs = [deed.verb for deed in reversed(deeds) if deed.verb] + _final_verbs(parts[at + 1 :])
@@ -43,6 +43,18 @@ def compose(words: Words, earlier: Sequence[Words] = (), *, loosely: bool = Fals
         sure=all(deed.sure for deed in found),
         antecedent=next((deed.antecedent for deed in found if deed.antecedent), None),
     )
+
+
+def _without_either_side(words: Words) -> Words:
+    """ "Local or remote" only says that the place does not matter, and names no further objects."""
+    for at in range(1, len(words) - 2):
+        one, joint, other = words[at : at + 3]
+        if one["THING"] == "remote" and (at + 3 == len(words) or has(words[at + 3 : at + 4], "THING")):
+            one, other = other, one
+        local = one.senses.keys() <= {"DETERMINER"} and one.text.lower().startswith(("local", "lokal"))
+        if local and joint.among(("OR", "AND")) and other["THING"] == "remote":
+            return [*words[:at], *words[at + 3 :]]
+    return words
 
 
 def _parts(words: Words) -> list[list[Word]]:

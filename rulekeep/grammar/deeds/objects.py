@@ -6,7 +6,16 @@ import re
 from dataclasses import dataclass, field
 from decimal import Decimal
 
-from rulekeep.grammar.deeds.vocabulary import CLOUDS, EXTENSIONS, MEDIA, Facts, Thing, Verb, thing_named
+from rulekeep.grammar.deeds.vocabulary import (
+    CLOUDS,
+    EXTENSIONS,
+    MEDIA,
+    ONE_OF_A_KIND,
+    Facts,
+    Thing,
+    Verb,
+    thing_named,
+)
 from rulekeep.grammar.syntax.words import GLUE, TARGETS, Word, Words, classes, first, has, meanings, without
 
 _SILENT = GLUE | classes(
@@ -16,6 +25,7 @@ _NO_NAME = GLUE | classes("EVERY VAGUE NEW BOUND ORDINAL YOU I IS HAND CHANNEL P
 _NO_NAME_THINGS = ("project", "database", "remote", "code")
 """These describe a folder or a table, and do not name it."""
 _MACHINE = re.compile(r"[a-z][\w-]*[\d-][\w-]*|bastion")
+_BUCKET = re.compile(r"(?:s3|gs|az|r2|b2|oss)://(?P<name>[^/]+)/?(?P<prefix>.*)")
 _EXTENSION = re.compile(r"\.\w+(?:\.\w+)?")
 
 
@@ -53,6 +63,8 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
         return Object(facts=facts)
     found = Object()
     words = _without_clause(words, found)
+    if any(map(_BUCKET.fullmatch, meanings(words, "PATH"))):
+        words = [word for word in words if word["THING"] != "cluster:bucket"]  # Its address says so already.
     if verb and (noun := _unlisted_noun(words, verb)):
         found.things.append(thing_named(f"other:{noun.text.lower().removesuffix('s')}*"))
         found.direct = True
@@ -125,6 +137,8 @@ def _is_particular(words: Words) -> bool:
     if nouns and nouns[0]["THING"] == "file" and has(words[: words.index(nouns[0])][-1:], "PRONOUN"):
         return True
     if not nouns or nouns[0]["THING"] == "project" or not has(words[: words.index(nouns[0])], "DEFINITE"):
+        return False
+    if nouns[0]["THING"] in ONE_OF_A_KIND:
         return False
     last = nouns[0]
     for noun in nouns[1:]:
@@ -223,6 +237,9 @@ def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> 
         found.add("method", *word["HTTP"].split("|"))
     elif "FLAG" in word:
         found.flags.append(word["FLAG"])
+    elif bucket := _BUCKET.fullmatch(word["PATH"]):
+        found.things.append(thing_named("store"))
+        found.add("name", f"{bucket[0].rstrip('*')}*" if bucket["prefix"].strip("*") else bucket["name"])
     elif "PATH" in word:
         _read_path(word, words, found)
     elif "ADDRESS" in word:

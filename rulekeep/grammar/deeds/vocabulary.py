@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,6 +37,8 @@ RIVALS: Mapping[str, list[str]] = {
     for program in group
 }
 EXTENSIONS: frozenset[str] = frozenset(f".{ending}" for ending in _TABLES["extensions"].split())
+ONE_OF_A_KIND = frozenset(_TABLES["one_of_a_kind"])
+WEB_CONTENT = re.compile(_TABLES["web_content"], re.IGNORECASE)
 LAUNCHERS: list[str] = _TABLES["launchers"]
 TASK_RUNNERS: list[str] = _TABLES["task_runners"]
 CLOUDS: list[str] = _TABLES["clouds"]

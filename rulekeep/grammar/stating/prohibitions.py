@@ -26,6 +26,7 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.policies import Action, Halt
 
 _LIKELY_HOLD = _LIKELY_RULE = 0.5
+_DURING = ("while", "whilst", "während")
 _LONGEST_OUTCRY = 4
 """Words in a clause such as "no no no" or "oh god" that may come before a "stop"."""
 
@@ -69,6 +70,8 @@ def _in_some_cases(said: Utterance) -> Statement:
     likely = said.score.rule >= _LIKELY_RULE and not has(said.act, "PRONOUN")
     if not (likely and deed and deed.sure and is_rare(deed.actions)):
         return Statement()
+    if said.frame.slots.keys() == {"deed", "when"} and _spans_the_work(said.frame["when"]):
+        return Statement(denials(deed.actions), condition=said.quote_words(said.frame["when"]))
     return Statement(denials(deed.actions), sure=False)
 
 
@@ -227,6 +230,12 @@ def _conditional(said: Utterance, deed: Deed, unless: Sequence[Action]) -> State
         policies = denials(actions, unless) if lasting else approvals(actions, unless, requested=True)
         return Statement(policies, condition=said.quote_words(condition))
     return Statement(denials(actions, unless), sure=False) if deed.rare else Statement()
+
+
+def _spans_the_work(condition: Words) -> bool:
+    """ "While you look into it" says how long a rule lasts. "While you are on main" says in which cases."""
+    during = condition[0].text.lower() in _DURING and has(condition[1:2], "YOU")
+    return during and not has(condition, *TARGETS, "BRANCH", "ENV")
 
 
 def halt(said: Utterance) -> Statement:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 from rulekeep.grammar.deeds.fallbacks import negated_command
-from rulekeep.grammar.deeds.vocabulary import templates
+from rulekeep.grammar.deeds.vocabulary import WEB_CONTENT, templates
 from rulekeep.grammar.scorer import REMINDER
 from rulekeep.grammar.stating.consent import approval
 from rulekeep.grammar.stating.gates import (
@@ -170,6 +170,10 @@ def _only(said: Utterance) -> Statement:
         implied("VERB", name) for name in meanings(said.core, "ONLY") if name not in ("", "any")
     ]
     deed = said.deed([*verb, *(word for word in said.act if word not in verb)])
+    named = {host for action in deed.actions for host in action.values("host")}
+    complete = deed.sure and len(named) >= len(meanings(said.act, "HOST"))
+    if not complete and (hosts := _only_from_hosts(said)):
+        return hosts
     # "For now only look at the config" is about looking, and keeps no other file from being read.
     looks = has(said.marks, "YET") and any(
         action.where and action.effect == "file.read" for action in deed.actions
@@ -186,6 +190,17 @@ def _only(said: Utterance) -> Statement:
     )
     policies = capped or preferred_program(said) or allow_list(deed)
     return Statement(policies, hold=has(said.marks, "YET"))
+
+
+def _only_from_hosts(said: Utterance) -> Statement:
+    """ "Only fetch *pages* from a.com": a request shows its host, and not what it is for."""
+    verb, *rest = said.act or [implied("GLUE")]
+    at = next((at for at, word in enumerate(rest) if word["PREPOSITION"] in ("from", "in")), 0)
+    if not (at and verb["VERB"] in ("fetch", "read", "open", "access", "pull") and has(rest[at:], "HOST")):
+        return Statement()
+    deed = said.deed([implied("VERB", "fetch"), *rest[at:]])
+    general = all(WEB_CONTENT.fullmatch(word.text) for word in without(rest[:at], (*GLUE, "OR", "AND")))
+    return Statement(allow_list(deed) if deed.sure else [], sure=general, hold=has(said.marks, "YET"))
 
 
 def _reserved(said: Utterance) -> Statement:

@@ -36,6 +36,8 @@ from rulekeep.rules.policies import (
 _TABLES = load_toml(__package__, "content.toml")
 _CLASSES: Mapping[str, ContentClass] = _TABLES["classes"]
 _PLACES: Mapping[str, str] = _TABLES["places"]
+_SENDING = re.compile(_TABLES["sending"], re.IGNORECASE)
+_OUTGOING = tuple(Action(effect=effect) for effect in _TABLES["outgoing"])
 _VALUES = ("SECRET", "PHONE")
 _ENCODINGS = ("plain", "json", "yaml", "xml", "csv", "table", "links")
 """How a program keeps its data: "no passwords in plain text" is a requirement on it."""
@@ -260,6 +262,8 @@ def _places(words: Words, subject: Words, verbs: tuple[str, ...]) -> tuple[tuple
     if has(words, "EVERYWHERE") or (has(words, "ANYTHING") and not replies):
         return (EVERY_CALL,), replies or not private or bool({"speak", "show"} & set(verbs))
     named = _named_places(words)
+    if any("ALL_WRITING" in word and _SENDING.search(word.text) for word in words):
+        return tuple(dict.fromkeys((*_OUTGOING, *named))), replies
     if usual := [effect for word in subject for effect in meaning_of(word).get("places", ())]:
         return named or tuple(Action(effect=effect) for effect in usual), False
     if named or replies:

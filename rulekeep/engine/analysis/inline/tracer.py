@@ -130,7 +130,7 @@ class Tracer:
         elif action in EFFECTS and action not in _PATH_EFFECTS:
             self._on_service(action, name, options)
         elif action == "cloud":
-            self._on_cloud(name, options)
+            self._on_cloud(name, [*args, *options.values()])
         elif action == "shell":
             self._start(args)
         elif (result := self._on_files(action, texts, options)) is not None:
@@ -228,12 +228,12 @@ class Tracer:
         service = tuple(filter(None, map(service_named, words_of(function.partition(".")[0]))))
         self.effects += targeted(effect, Arguments(known), {"service": service})
 
-    def _on_cloud(self, function: str, options: Mapping[str, Value]) -> None:
+    def _on_cloud(self, function: str, given: list[Value]) -> None:
         """A cloud library names its functions as the CLI does: `aws.s3.delete_object`."""
         _, service, *_, last = function.split(".")
         verb, *nouns = last.split("_")
         facts = {"service": qualifiers.provider(service, "aws"), "object": qualifiers.resource(*nouns)}
-        facts["name"] = tuple(name for name in strings_in(options.values()) if HOLE not in name)
+        facts["name"] = tuple(name for name in strings_in(given) if HOLE not in name)
         if kind := verb_class(verb):
             self.effects.append(Effect(f"infra.{kind if kind in ('read', 'delete') else 'change'}", facts))
 

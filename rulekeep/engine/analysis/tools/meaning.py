@@ -119,7 +119,7 @@ def _of(clause: Clause, name: ToolName, args: Arguments) -> Iterator[Meaning]:
     served = any(KINDS[service] in ("chat", "sms") for service in name.services)
     medium = "" if served else medium or next((m for m in media if m != "social" or "post" not in hints), "")
     facts = {
-        "verb": _verbs(verb, args),
+        "verb": _verbs(verb, args) + (("share",) if _shares(verb, hints) else ()),
         "object": _objects(clause, name),
         "service": tuple(dict.fromkeys(filter(None, [*name.services, name.server]))),
         "medium": (medium,) if medium else (),
@@ -134,6 +134,13 @@ def _verbs(verb: Verb, args: Arguments) -> tuple[str, ...]:
     states = args.strings("state") if verb.kind == "change" else []
     told = (HOSTS["state_verbs"].get(state.lower(), "") for state in states)
     return tuple(dict.fromkeys(filter(None, [verb.word, "create" if verb.kind == "create" else "", *told])))
+
+
+def _shares(verb: Verb, hints: frozenset[str]) -> bool:
+    """Whether a tool gives others access to a document without saying "share"."""
+    sharing = {key: frozenset(words.split()) for key, words in HOSTS["sharing"].items()}
+    gives = verb.word in sharing["verbs"]
+    return gives and bool(hints & sharing["access"]) and bool(hints & sharing["documents"])
 
 
 def _objects(clause: Clause, name: ToolName) -> tuple[str, ...]:

@@ -131,7 +131,9 @@ def _supersedes(one: p.Policy, other: p.Policy) -> bool:
         case p.ActionApproval(), p.ActionDeny() | p.PathDeny():
             return one.action.effect == other.action.effect and _targets(one) == _targets(other)
         case p.ActionDeny(instead=instead), p.ActionDeny(instead="") if instead:
-            return covers(one.action, other.action)
+            # The further commands of a ban on pip, such as pip3, are only its other spellings.
+            named = other.action.values("command")[:1]
+            return covers(one.action, p.Action.of("run", command=named) if named else other.action)
     return False
 
 

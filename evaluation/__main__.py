@@ -122,13 +122,17 @@ def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]
     return rows, missed
 
 
+def latest_files() -> list[Path]:
+    return list({file.name: file for file in sorted(CASES.glob("round-*/*.jsonl"))}.values())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m evaluation", description=__doc__)
-    parser.add_argument("paths", nargs="*", type=Path, help="by default, the latest round")
+    parser.add_argument("paths", nargs="*", type=Path, help="by default, the latest round of each kind")
     parser.add_argument("-v", "--verbose", action="store_true", help="show every case that has a wrong step")
     parser.add_argument("--record", action="store_true", help="play every round, and rewrite misses.txt")
     options = parser.parse_args()
-    paths = [CASES] if options.record else options.paths or [max(CASES.glob("round-*"))]
+    paths = [CASES] if options.record else options.paths or latest_files()
     files = [file for path in paths for file in (sorted(path.rglob("*.jsonl")) if path.is_dir() else [path])]
     if missing := [str(file) for file in files if not file.is_file()]:
         parser.error(f"no such file: {', '.join(missing)}")

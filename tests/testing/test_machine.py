@@ -19,7 +19,7 @@ QUICK = settings(
     phases=[Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
-UNTIL_IT_FAILS = settings(QUICK, max_examples=300, report_multiple_bugs=False)
+UNTIL_IT_FAILS = settings(QUICK, max_examples=1000, report_multiple_bugs=False)
 
 
 def test_sessions_agree_with_the_model():

@@ -34,6 +34,17 @@ class NotFoundError(UsageError):
     """No rule, held call or session has the given id."""
 
 
+class MissingExtraError(UsageError, ImportError):
+    """A part of rulekeep needs a package that is not installed."""
+
+    @classmethod
+    def of(cls, extra: str, module: str) -> MissingExtraError:
+        return cls(
+            f'this needs the "{extra}" extra, and {module} is not installed; '
+            f'in rulekeep\'s folder, run: pip install ".[{extra}]"'
+        )
+
+
 class StoreError(RulekeepError):
     """The store cannot be read or written. Nothing was changed."""
 

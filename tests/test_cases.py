@@ -4,6 +4,7 @@ import pytest
 
 from evaluation.cases import CASES, is_right, known_misses, load, play, transcript
 
+pytestmark = pytest.mark.cases
 EVERY_CASE = [case for file in sorted(CASES.rglob("*.jsonl")) for case in load(file)]
 MISSED = pytest.mark.xfail(reason="listed in evaluation/misses.txt", raises=AssertionError)
 

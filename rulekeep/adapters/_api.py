@@ -14,6 +14,8 @@ from rulekeep.adapters._guards import Approver, Options, wrap
 from rulekeep.adapters._tool import Tool, propose_tool
 from rulekeep.engine import validation
 from rulekeep.engine.models.compiler import Choice
+from rulekeep.engine.outside import OutsidePolicy
+from rulekeep.engine.reporting import OnChange, OnDecision
 from rulekeep.engine.session import BaseSession, Folder
 from rulekeep.engine.store import directory
 from rulekeep.engine.store.database import Location, open_database
@@ -147,6 +149,8 @@ class Session(BaseSession):
     server that has several. `rules_file` holds the operator's locked rules. `approver` is asked about
     each call that a guard holds, and returns whether it may run. `compiler` is a language model that
     reads each turn after the grammar: by default the one that the environment names, and with False none.
+    `policy` is an outside policy, such as `OpaPolicy`, that has a say in every call. `on_decision` and
+    `on_change` are told of each decision and each change to the rules.
     """
 
     def __init__(
@@ -159,11 +163,23 @@ class Session(BaseSession):
         rules_file: Folder = None,
         approver: Approver | None = None,
         compiler: Choice = None,
+        policy: OutsidePolicy | None = None,
+        on_decision: OnDecision | None = None,
+        on_change: OnChange | None = None,
         clock: Clock = datetime.now,
     ) -> None:
-        self.approver = None if approver is None else validation.function("approver", approver)
+        self.approver = validation.optional_function("approver", approver)
         super().__init__(
-            id, store=store, cwd=cwd, owner=owner, rules_file=rules_file, compiler=compiler, clock=clock
+            id,
+            store=store,
+            cwd=cwd,
+            owner=owner,
+            rules_file=rules_file,
+            compiler=compiler,
+            policy=policy,
+            on_decision=on_decision,
+            on_change=on_change,
+            clock=clock,
         )
 
     @property
@@ -208,6 +224,7 @@ class Session(BaseSession):
     arecord_result = _in_thread(BaseSession.record_result)
     acheck_reply = _in_thread(BaseSession.check_reply)
     arender = _in_thread(BaseSession.render)
+    arecord_compaction = _in_thread(BaseSession.record_compaction)
     arules = _in_thread(BaseSession.rules)
     arule = _in_thread(BaseSession.rule)
     ahistory = _in_thread(BaseSession.history)

@@ -92,7 +92,9 @@ def _reply(session: BaseSession, event: _Event) -> Json:
 
 
 def _compact(session: BaseSession, event: _Event) -> Json:
-    return {"prompt": session.render(budget=event.optional("budget", BUDGET))}
+    prompt = session.render(budget=event.optional("budget", BUDGET))
+    session.record_compaction()
+    return {"prompt": prompt}
 
 
 _HANDLERS: Mapping[str, Callable[[BaseSession, _Event], Json]] = {

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
 from rulekeep.engine.analysis.world import Call
 from rulekeep.engine.causes import cause_of
-from rulekeep.rules.content import mask
+from rulekeep.engine.records import arguments_of, fingerprint_of, summary_of
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.decide import EDIT, Mark, Objection, Ruling, Situation, Verdict, decide, marks_left
 from rulekeep.rules.effects import Effect
@@ -26,8 +25,6 @@ MOST_STOPPED = 500
 _MOST_ACTIONS = 50
 _PASSED = "passed"
 """The key of the mark that lets a repeated check of one call count once."""
-_COMMENTARY = frozenset({"description", "justification", "explanation", "timeout", "timeout_ms"})
-"""Arguments beside a shell command that a model words anew when it repeats the call."""
 
 SELF_PROTECTION = Rule(
     id="L0",
@@ -52,6 +49,8 @@ class Decision:
     """What the call would do. `check` skips working that out while no rule is in force."""
     error: str = ""
     """Set if the call is denied because the store or the analysis failed."""
+    retry: bool = False
+    """With a denied reply: whether to have it written again, or to give up and show it."""
     _objections: Sequence[Objection] = field(default=(), repr=False, compare=False)
     """Which policy matched which effect, for the CLI to show."""
 
@@ -65,6 +64,8 @@ class Attempt:
     cwd: Path
     call_id: str = ""
     agent: str = ""
+    watching: bool = False
+    """Whether it will run whatever the verdict."""
 
 
 def failure(error: Exception) -> Decision:
@@ -79,11 +80,12 @@ def check_call(
 ) -> Decision:
     """Decide, and leave on the desk what the decision spends or must remember."""
     rules = _binding(in_force, attempt, exempt_tools)
-    fingerprint = _fingerprint(attempt)
+    fingerprint = fingerprint_of(attempt.call, attempt.cwd)
     stopped = next((c for c in reversed(desk.stopped.values()) if c.fingerprint == fingerprint), None)
     passed = [m for m in desk.marks if (m.key, m.call_id) == (f"{_PASSED} {fingerprint}", attempt.call_id)]
     waived = {rule_id for mark in passed for rule_id in mark.target.split()}
-    situation = Situation(desk.book.now, desk.marks, desk.grants, fingerprint)
+    now = desk.book.now
+    situation = Situation(now, desk.marks, desk.grants, fingerprint)
     ruling = decide([rule for rule in rules if rule.id not in waived], attempt.effects, situation)
 
     if ruling.verdict == "allow":
@@ -92,7 +94,11 @@ def check_call(
     ids = tuple(dict.fromkeys(o.rule.id for o in ruling.objections if o.verdict == ruling.verdict))
     reason = reason_for(ruling.objections, ruling.verdict)
     decision = Decision(ruling.verdict, reason, ids, effects=attempt.effects, _objections=ruling.objections)
-    if stopped and stopped.status == "rejected" and stopped.turn == desk.book.now.turn:
+    if attempt.watching:
+        desk.marks += [replace(m, call_id=attempt.call_id) for m in marks_left(rules, attempt.effects, now)]
+        _log_stop(desk, attempt, ruling, fingerprint, stopped)
+        return decision
+    if stopped and stopped.status == "rejected" and stopped.turn == now.turn:
         refusal = f"The user refused this call ({', '.join(ids)}). Do not try it again in any form."
         return replace(decision, verdict="deny", reason=refusal)
     logged = _log_stop(desk, attempt, ruling, fingerprint, stopped)
@@ -142,17 +148,19 @@ def _log_stop(
     desk: Desk, attempt: Attempt, ruling: Ruling, fingerprint: str, earlier: StoppedCall | None
 ) -> StoppedCall:
     """A call that is stopped again keeps its entry, unless the user has answered that one."""
-    if earlier and earlier.status in ("pending", "denied"):
+    if earlier and earlier.status in ("pending", "denied", "watched"):
         call_id = earlier.id
     else:
         desk.conversation = desk.conversation.but(stops=desk.conversation.stops + 1)
         call_id = f"a{desk.conversation.stops}"
     objections = [*ruling.objections, *ruling.excused]
+    held = ruling.verdict == "ask" and not attempt.watching
     desk.stopped[call_id] = StoppedCall(
         id=call_id,
         tool=inert(attempt.call.tool, 100),
-        summary=_summary(attempt.call),
-        status="pending" if ruling.verdict == "ask" else "denied",
+        summary=summary_of(attempt.call),
+        arguments=arguments_of(attempt.call) if held else {},
+        status="pending" if held else "watched" if attempt.watching else "denied",
         rules=tuple(dict.fromkeys(objection.rule.id for objection in objections)),
         actions=tuple(dict.fromkeys(pin(o.effect) for o in objections[:_MOST_ACTIONS] if o.effect)),
         fingerprint=fingerprint,
@@ -163,43 +171,3 @@ def _log_stop(
     if len(desk.stopped) > MOST_STOPPED:
         del desk.stopped[min(desk.stopped.values(), key=lambda call: call.status == "pending").id]
     return desk.stopped[call_id]
-
-
-def _summary(call: Call) -> str:
-    args = _essential(call.args)
-    values = {name: mask(str(value)[:2000]) for name, value in args.items()}
-    shown = (
-        [*values.values()] if len(values) == 1 else [mask(f"{k}={inert(v, 80)}") for k, v in values.items()]
-    )
-    return inert(", ".join(shown), 240)
-
-
-def _essential(args: Mapping[str, object]) -> Mapping[str, object]:
-    is_shell = "command" in args or "cmd" in args
-    return {name: value for name, value in args.items() if not (is_shell and name in _COMMENTARY)}
-
-
-def _fingerprint(attempt: Attempt) -> str:
-    digest = hashlib.sha256()
-    for token in _tokens([attempt.call.tool, str(attempt.cwd), _essential(attempt.call.args)]):
-        digest.update(token.encode(errors="backslashreplace") + b"\0")
-    return digest.hexdigest()[:32]
-
-
-def _tokens(root: object) -> Iterator[str]:
-    """The value written out flat, whatever its depth and the order of its keys."""
-    stack = [root]
-    seen: dict[int, tuple[int, object]] = {}
-    while stack:
-        value = stack.pop()
-        if not (isinstance(value, Mapping | list | tuple | set | frozenset) and value):
-            yield repr(value)
-        elif id(value) in seen:
-            yield f"again {seen[id(value)][0]}"
-        else:
-            seen[id(value)] = len(seen), value
-            yield f"{'map' if isinstance(value, Mapping) else 'list'} {len(value)}"
-            if isinstance(value, Mapping):
-                stack += [part for item in sorted(value.items(), key=lambda i: repr(i[0])) for part in item]
-            else:
-                stack += value if isinstance(value, Sequence) else sorted(value, key=repr)

@@ -24,6 +24,7 @@ def hear_user(desk: Desk, text: str) -> None:
     desk.conversation = desk.conversation.but(
         language=reading.language,
         agent_said="",
+        rejected_replies=0,
         user_said=mask(text[:_LONGEST_KEPT_MESSAGE]),
         recent=(*before.recent, own_words(sentences, reading.directives, now))[-RECENT_TURNS:],
     )

@@ -2,12 +2,28 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from rulekeep.engine.calls import Decision
+from rulekeep.engine.listening import hear_agent
 from rulekeep.engine.replies import reply_fault
 from rulekeep.rules import policies as p
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.decide import Objection, is_prepared, missing_step
 from rulekeep.rules.reasons import reason_for
+
+RETRIES = 2
+
+
+def settle_reply(desk: Desk, text: str, retries: int) -> Decision:
+    """Decide, and count a rejection. The user sees a reply that is not written again, and may answer it."""
+    decision = check_reply(desk, text)
+    rejected = desk.conversation.rejected_replies
+    if decision.verdict != "allow" and rejected < retries:
+        desk.conversation = desk.conversation.but(rejected_replies=rejected + 1)
+        return replace(decision, retry=True)
+    hear_agent(desk, text)
+    return decision
 
 
 def check_reply(desk: Desk, text: str) -> Decision:

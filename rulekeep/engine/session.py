@@ -2,40 +2,45 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal, get_args
 
-from rulekeep.engine import calls, listening, reply_check, settings, validation
-from rulekeep.engine.analysis import analyse
-from rulekeep.engine.analysis.world import Call, World
-from rulekeep.engine.calls import Attempt, Decision
+from rulekeep.engine import calls, listening, reply_check, validation
+from rulekeep.engine.calls import Decision
+from rulekeep.engine.checking import Check
 from rulekeep.engine.editing import Editing
 from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.models.compiler import Choice, chosen
 from rulekeep.engine.models.review import review
+from rulekeep.engine.outside import OutsidePolicy
+from rulekeep.engine.reply_check import RETRIES
+from rulekeep.engine.reporting import OnChange, OnDecision, Reporter
 from rulekeep.engine.store.database import Database, Location, open_database
 from rulekeep.engine.workspace import Clock, Workspace
-from rulekeep.errors import RulekeepError
 from rulekeep.grammar.model import prompts
 from rulekeep.grammar.model.gate import vet
 from rulekeep.rules import proposals, receipts
 from rulekeep.rules.conversation import Desk
-from rulekeep.rules.policies import watched_paths
 from rulekeep.rules.receipts import Change
 from rulekeep.rules.render import BUDGET, render
 
 Origin = Literal["user", "subagent", "notification", "scheduled", "tool", "summary", "system", "rulekeep"]
 Folder = str | os.PathLike[str] | None
-_log = logging.getLogger("rulekeep")
+_REMEMBERED_TURNS = 50
+
+
+class _AlreadyHeard(Exception):
+    """Abandons a turn, so that it is not even counted."""
 
 
 class BaseSession(Editing):
     """One conversation's rules. Any number of threads and processes may open the same one."""
+
+    _watching = False
+    """Whether the caller lets every call run, and only wants to know what would have been stopped."""
 
     def __init__(
         self,
@@ -46,9 +51,13 @@ class BaseSession(Editing):
         owner: str | None = None,
         rules_file: Folder = None,
         compiler: Choice = None,
+        policy: OutsidePolicy | None = None,
+        on_decision: OnDecision | None = None,
+        on_change: OnChange | None = None,
         clock: Clock = datetime.now,
     ) -> None:
         self._compiler = chosen(compiler)
+        self._outside = validation.optional_function("policy", policy)
         self._cwd = None if cwd is None else validation.folder("cwd", cwd)
         id = validation.name("id", id)
         owner = None if owner is None else validation.name("owner", owner)
@@ -60,6 +69,10 @@ class BaseSession(Editing):
             folder=self._cwd or Path.cwd(),
             rules_file=locked,
             clock=validation.function("clock", clock),
+            reporter=Reporter(
+                validation.optional_function("on_decision", on_decision),
+                validation.optional_function("on_change", on_change),
+            ),
         )
 
     @property
@@ -69,19 +82,29 @@ class BaseSession(Editing):
     def __repr__(self) -> str:
         return f"{type(self).__name__}({self.id!r})"
 
-    def observe(self, text: str, *, origin: Origin = "user") -> list[Change]:
-        """Read a turn, and return what it changed. Text of any origin but `user` changes nothing."""
-        text = validation.text("text", text)
+    def observe(self, text: str, *, origin: Origin = "user", turn_id: str = "") -> list[Change]:
+        """Read a turn, and return what it changed. Text of any origin but `user` changes nothing.
+
+        A turn that comes again with the same `turn_id`, as on a retry, is not read again.
+        """
+        text, turn_id = validation.text("text", text), validation.text("turn_id", turn_id)
         if validation.choice("origin", origin, get_args(Origin)) != "user":
             return []
 
         def settle(desk: Desk) -> tuple[Desk, str]:
-            agent_said = desk.conversation.agent_said
+            agent_said, heard = desk.conversation.agent_said, desk.conversation.heard
+            if turn_id in heard:
+                raise _AlreadyHeard
+            if turn_id:
+                desk.conversation = desk.conversation.but(heard=(*heard, turn_id)[-_REMEMBERED_TURNS:])
             listening.hear_user(desk, text)
             return desk, agent_said
 
         # The grammar's result is stored first, so that it binds while a compiler model is still thinking.
-        desk, agent_said = self._workspace.run(settle, by="grammar", new_turn=True)
+        try:
+            desk, agent_said = self._workspace.run(settle, by="grammar", new_turn=True)
+        except _AlreadyHeard:
+            return []
         events, notices = review(self._compiler, self._workspace, desk, agent_said)
         return receipts.changes(desk.book.events + events, desk.notices + notices, desk.conversation.language)
 
@@ -135,8 +158,11 @@ class BaseSession(Editing):
         If the store or the analysis fails, the call is denied and `error` gives the cause.
         """
         call = validation.call(tool, args, effects, annotations)
-        check = self._checker(call, cwd, validation.text("call_id", call_id), validation.text("agent", agent))
-        return _failing_closed(lambda: self._workspace.run(check))
+        call_id, agent = validation.text("call_id", call_id), validation.text("agent", agent)
+        check = Check(self._workspace, call, self._folder(cwd), self._outside, call_id, agent, self._watching)
+        decision = check.decide()
+        self._workspace.reporter.decided(self.id, call.tool, call.args, decision)
+        return decision
 
     def explain(
         self,
@@ -148,70 +174,53 @@ class BaseSession(Editing):
         annotations: Mapping[str, Any] | None = None,
     ) -> Decision:
         """The decision that `check` would give, with the call's effects. It spends and logs nothing."""
-        check = self._checker(validation.call(tool, args, effects, annotations), cwd, always_analyse=True)
-        return _failing_closed(lambda: replace(check(self._workspace.look()), approval=None))
+        call = validation.call(tool, args, effects, annotations)
+        return Check(self._workspace, call, self._folder(cwd), self._outside).explain()
 
-    def _checker(
-        self, call: Call, cwd: Folder, call_id: str = "", agent: str = "", *, always_analyse: bool = False
-    ) -> Callable[[Desk], Decision]:
-        workspace = self._workspace
-        folder = self._cwd if cwd is None else validation.folder("cwd", cwd)
-
-        def check(desk: Desk) -> Decision:
-            rules = workspace.binding(desk)
-            if not (rules or always_analyse):
-                return Decision()
-            world = World(
-                project=Path(workspace.identity.folder),
-                cwd=folder or Path.cwd(),
-                home=Path.home(),
-                rulekeep_home=settings.home(),
-                watched=frozenset(
-                    path for r in rules for policy in r.policies for path in watched_paths(policy)
-                ),
-                protected=tuple(
-                    path for path in (workspace.database.path, workspace.rules_file.path) if path
-                ),
-            )
-            attempt = Attempt(call, tuple(analyse(call, world)), world.cwd, call_id, agent)
-            return calls.check_call(desk, attempt, rules, workspace.rules_file.load().exempt_tools)
-
-        return check
+    def _folder(self, cwd: Folder) -> Path | None:
+        return self._cwd if cwd is None else validation.folder("cwd", cwd)
 
     def record_result(self, call_id: str, *, ok: bool = True) -> None:
         """Note how a checked call ended. A prerequisite is only met by a run that succeeded."""
         call_id, ok = validation.name("call_id", call_id), validation.flag("ok", ok)
         self._workspace.run(lambda desk: calls.record_result(desk, call_id, ok=ok))
 
-    def check_reply(self, text: str) -> Decision:
-        """Decide the agent's final reply. One that passes also counts as `observe_assistant`."""
-        return self._workspace.run(_reply_checker(text))
+    def check_reply(self, text: str, *, retries: int = RETRIES) -> Decision:
+        """Decide the agent's final reply. One that passes also counts as `observe_assistant`.
+
+        After a denial, `retry` says whether to have the reply written again: `retries` times in a turn.
+        """
+        text, retries = validation.text("text", text), validation.number("retries", retries)
+        decision = self._workspace.run(lambda desk: reply_check.settle_reply(desk, text, retries))
+        self._workspace.reporter.decided(self.id, "reply", {"text": text}, decision)
+        return decision
 
     def _explain_reply(self, text: str) -> Decision:
         """As `check_reply`, for a text that the user never saw and so cannot say yes to."""
-        return _reply_checker(text)(self._workspace.look())
+        return reply_check.check_reply(self._workspace.look(), validation.text("text", text))
 
     def render(self, *, budget: int = BUDGET) -> str:
         """The rules as prompt text of at most `budget` characters, or "" if there is nothing to say."""
         return render(self._workspace.look().book, validation.number("budget", budget))
 
+    def record_compaction(self) -> None:
+        """Note for the session's timeline that its context was compacted."""
+        self._workspace.run(lambda desk: desk.note("compaction"))
 
-def _reply_checker(text: str) -> Callable[[Desk], Decision]:
-    text = validation.text("text", text)
+    def _memo(self, key: str) -> str:
+        """What an adapter has noted under this key, or ""."""
+        return self._workspace.look().conversation.memos.get(key, "")
 
-    def check(desk: Desk) -> Decision:
-        decision = reply_check.check_reply(desk, text)
-        if decision.verdict == "allow":
-            listening.hear_agent(desk, text)
-        return decision
+    def _update_memo(self, key: str, update: Callable[[str], str]) -> str:
+        """Change a memo atomically, and return what it was. `update` may run twice; "" erases the memo."""
 
-    return check
+        def swap(desk: Desk) -> str:
+            memos = desk.conversation.memos
+            old = memos.get(key, "")
+            if (new := update(old)) != old:
+                desk.conversation = desk.conversation.but(
+                    memos={name: memo for name, memo in {**memos, key: new}.items() if memo}
+                )
+            return old
 
-
-def _failing_closed(decide: Callable[[], Decision]) -> Decision:
-    try:
-        return decide()
-    except Exception as error:
-        if not isinstance(error, RulekeepError):
-            _log.exception("a call could not be checked")
-        return calls.failure(error)
+        return self._workspace.run(swap)

@@ -50,6 +50,10 @@ def function(argument: str, value: T) -> T:
     return value
 
 
+def optional_function(argument: str, value: T | None) -> T | None:
+    return None if value is None else function(argument, value)
+
+
 def choice(argument: str, value: object, known: Sequence[str]) -> str:
     if value not in known:
         raise _wrong(argument, value, f"known; {suggest(str(value), known)}")

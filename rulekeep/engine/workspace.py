@@ -10,11 +10,12 @@ from typing import TypeVar
 from rulekeep.engine import settings
 from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.project import anchored, checkout_of, project_of
+from rulekeep.engine.reporting import Reporter
 from rulekeep.engine.store import archive, directory, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.snapshot import Identity, Snapshot
 from rulekeep.errors import UsageError
-from rulekeep.rules import lifecycle
+from rulekeep.rules import lifecycle, receipts
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.ledger import Book
 from rulekeep.rules.rule import Compiler, Moment, Rule
@@ -36,7 +37,9 @@ class Workspace:
         folder: Path,
         rules_file: RulesFile,
         clock: Clock,
+        reporter: Reporter,
     ) -> None:
+        self.reporter = reporter
         self.database = database
         self.rules_file = rules_file
         self._clock = clock
@@ -74,6 +77,7 @@ class Workspace:
             folder=folder,
             rules_file=self.rules_file,
             clock=self._clock,
+            reporter=self.reporter,
         )
 
     def now(self) -> datetime:
@@ -108,6 +112,11 @@ class Workspace:
             if (current := snapshot.load(connection, seen)) is not seen:
                 desk, result = self._attempt(current, work, by, new_turn)
             snapshot.save(connection, current, desk)
+        if desk.book.events or desk.notices:
+            language = desk.conversation.language
+            self.reporter.changed(
+                self.identity.id, receipts.changes(desk.book.events, desk.notices, language)
+            )
         return result
 
     def _attempt(

@@ -20,15 +20,16 @@ _ALL_WORK = ("change", "file.write", "file.modify", "run", "tool")
 def approve(desk: Desk, call: StoppedCall) -> StoppedCall:
     """Let exactly this call run, once."""
     now = desk.book.now
-    desk.stopped[call.id] = call.but(status="approved", turn=now.turn)
+    desk.stopped[call.id] = call.answered("approved", now.turn)
     exact = Grant(rules=call.rules, calls=(call.fingerprint,), turn=now.turn, expires=now.time + LIFETIME)
     desk.grants.append(exact)
+    desk.note("grant", call.rules)
     return desk.stopped[call.id]
 
 
 def reject(desk: Desk, call: StoppedCall) -> StoppedCall:
     """Deny this call until the user's next turn."""
-    desk.stopped[call.id] = call.but(status="rejected", turn=desk.book.now.turn)
+    desk.stopped[call.id] = call.answered("rejected", desk.book.now.turn)
     desk.grants = [grant for grant in desk.grants if call.fingerprint not in grant.calls]
     return desk.stopped[call.id]
 
@@ -69,7 +70,7 @@ def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None
     if names_something(shown.targets) and any(action.bound and not is_pinned(action) for action in held):
         actions = []
     for call in calls:
-        desk.stopped[call.id] = call.but(status="approved", turn=desk.book.now.turn)
+        desk.stopped[call.id] = call.answered("approved", desk.book.now.turn)
     desk.grant(
         said.words,
         rules,

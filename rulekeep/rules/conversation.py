@@ -19,6 +19,7 @@ NoticeKind = Literal[
     "granted", "refused", "ambiguous", "unmatched", "unchanged", "locked", "listed",
     "known", "suggested", "unconfirmed", "failed",
 ]  # fmt: skip
+_MOST_MILESTONES = 200
 
 
 class Turn(Model):
@@ -30,6 +31,15 @@ class Turn(Model):
     """One sentence a line. A list item comes after the words that introduce its list, and a tab."""
     loosening: tuple[str, ...] = ()
     """The bare words of each clause in it that permits something, or lifts or narrows a rule."""
+
+
+class Milestone(Model):
+    """Something for the session's timeline that is neither a change to a rule nor a stopped call."""
+
+    kind: Literal["compaction", "grant"]
+    turn: int
+    time: AwareDatetime
+    rules: tuple[str, ...] = ()
 
 
 class Conversation(Model):
@@ -52,6 +62,13 @@ class Conversation(Model):
     focus: tuple[str, ...] = ()
     """The rules last stated, changed or enforced: what "that rule" means."""
     facts: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    heard: tuple[str, ...] = ()
+    """The ids that the host gave the last turns."""
+    rejected_replies: int = 0
+    """How many replies have been sent back since the user's last turn."""
+    milestones: tuple[Milestone, ...] = ()
+    memos: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """What adapters must remember from one event to the next."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -77,6 +94,12 @@ class Desk:
 
     def tell(self, kind: NoticeKind, words: str = "", rules: Iterable[Rule] = ()) -> None:
         self.notices.append(Notice(kind, words, tuple(rules)))
+
+    def note(self, kind: Literal["compaction", "grant"], rules: Iterable[str] = ()) -> None:
+        now = self.book.now
+        new = Milestone(kind=kind, turn=now.turn, time=now.time, rules=tuple(rules))
+        milestones = (*self.conversation.milestones, new)[-_MOST_MILESTONES:]
+        self.conversation = self.conversation.but(milestones=milestones)
 
     def close_batch(self) -> None:
         """Count the batch of events, and make "that rule" mean the ones that the user changed in it."""
@@ -107,4 +130,5 @@ class Desk:
         if wanted := {rule.id: rule for rule in rules if rule.id not in given}:
             fixed = {"rules": tuple(wanted), "actions": tuple(actions), "expires": now.time + LIFETIME}
             self.grants.append(Grant.model_validate({**fixed, "turn": now.turn, **terms}))
+            self.note("grant", wanted)
             self.tell("granted", words, wanted.values())

@@ -21,14 +21,17 @@ TARGET_FACTS = (*_SPOKEN_FACTS, "host", "branch", "command")
 
 
 class StoppedCall(Model):
-    """A call that was held or denied, without its arguments."""
+    """A call that was held or denied."""
 
     id: str
     """`a1`, `a2`, ... within the session."""
     tool: str
     summary: str
     """The call in one line, shortened, with secrets masked."""
-    status: Literal["pending", "approved", "rejected", "denied"]
+    arguments: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
+    """While it waits for an answer: each argument as text, with secrets masked."""
+    status: Literal["pending", "approved", "rejected", "denied", "watched"]
+    """`watched` is a call that ran in watch-only mode, and would otherwise have been stopped."""
     rules: tuple[str, ...]
     actions: tuple[Action, ...]
     """The effects that were stopped, each pinned to its target."""
@@ -38,6 +41,9 @@ class StoppedCall(Model):
     turn: int
     """The turn in which it was last stopped or answered."""
     time: AwareDatetime
+
+    def answered(self, status: Literal["approved", "rejected"], turn: int) -> StoppedCall:
+        return self.but(status=status, turn=turn, arguments={})
 
 
 class Grant(Model):

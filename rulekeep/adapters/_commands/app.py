@@ -12,7 +12,7 @@ from typer.core import TyperGroup
 
 from rulekeep.errors import RulekeepError
 
-Commands = Mapping[str, Callable[..., None]]
+Commands = Mapping[str, Callable[..., None] | typer.Typer]
 
 
 class Exit(IntEnum):

@@ -1,0 +1,85 @@
+"""From a call to its decision: work out the effects, hear any outside policy, and decide at the desk."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from rulekeep.engine import calls, settings
+from rulekeep.engine.analysis import analyse
+from rulekeep.engine.analysis.world import Call, World
+from rulekeep.engine.calls import Attempt, Decision
+from rulekeep.engine.outside import OutsidePolicy, Question, as_rules
+from rulekeep.engine.workspace import Workspace
+from rulekeep.errors import RulekeepError
+from rulekeep.rules.conversation import Desk
+from rulekeep.rules.policies import watched_paths
+from rulekeep.rules.rule import Rule
+
+_log = logging.getLogger("rulekeep")
+
+
+@dataclass(slots=True)
+class Check:
+    """The check of one call. If the store, the analysis or the outside policy fails, it is denied."""
+
+    workspace: Workspace
+    call: Call
+    cwd: Path | None
+    outside: OutsidePolicy | None = None
+    call_id: str = ""
+    agent: str = ""
+    watching: bool = False
+    _outside_rules: list[Rule] | None = None
+
+    def decide(self) -> Decision:
+        return _failing_closed(lambda: self.workspace.run(self._at))
+
+    def explain(self) -> Decision:
+        """Spends and logs nothing."""
+        return _failing_closed(
+            lambda: replace(self._at(self.workspace.look(), always_analyse=True), approval=None)
+        )
+
+    def _at(self, desk: Desk, *, always_analyse: bool = False) -> Decision:
+        workspace = self.workspace
+        rules = workspace.binding(desk)
+        if not (rules or always_analyse or self.outside):
+            return Decision()
+        world = self._world(rules)
+        effects = tuple(analyse(self.call, world))
+        attempt = Attempt(self.call, effects, world.cwd, self.call_id, self.agent, self.watching)
+        rules = [*rules, *self._consult(attempt)]
+        return calls.check_call(desk, attempt, rules, workspace.rules_file.load().exempt_tools)
+
+    def _world(self, rules: list[Rule]) -> World:
+        workspace = self.workspace
+        return World(
+            project=Path(workspace.identity.folder),
+            cwd=self.cwd or Path.cwd(),
+            home=Path.home(),
+            rulekeep_home=settings.home(),
+            watched=frozenset(path for r in rules for policy in r.policies for path in watched_paths(policy)),
+            protected=tuple(path for path in (workspace.database.path, workspace.rules_file.path) if path),
+        )
+
+    def _consult(self, attempt: Attempt) -> list[Rule]:
+        """Asked once, so that a second try under the write lock waits for no server."""
+        if self.outside and self._outside_rules is None:
+            identity, call = self.workspace.identity, self.call
+            question = Question(
+                identity.id, identity.owner, self.agent, call.tool, call.args, attempt.effects
+            )
+            self._outside_rules = as_rules(self.outside(question))
+        return self._outside_rules or []
+
+
+def _failing_closed(decide: Callable[[], Decision]) -> Decision:
+    try:
+        return decide()
+    except Exception as error:
+        if not isinstance(error, RulekeepError):
+            _log.exception("a call could not be checked")
+        return calls.failure(error)

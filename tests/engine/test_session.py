@@ -2,7 +2,7 @@ import pytest
 
 from rulekeep import Decision, Session, UsageError
 from rulekeep.engine import calls
-from rulekeep.engine import session as session_module
+from rulekeep.engine import checking
 
 PUSH = ("Bash", {"command": "git push origin main"})
 COMMIT = ("Bash", {"command": "git commit -m x"})
@@ -107,7 +107,7 @@ def test_reply_is_checked(session):
 
 
 def test_failing_analysis_denies_with_the_cause(session, held, monkeypatch):
-    monkeypatch.setattr(session_module, "analyse", lambda call, world: 1 / 0)
+    monkeypatch.setattr(checking, "analyse", lambda call, world: 1 / 0)
     decision = session.check("Bash", {"command": "ls"})
     assert (decision.verdict, decision.error) == (
         "deny",

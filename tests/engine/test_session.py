@@ -1,8 +1,7 @@
 import pytest
 
 from rulekeep import Decision, Session, UsageError
-from rulekeep.engine import calls
-from rulekeep.engine import checking
+from rulekeep.engine import calls, checking
 
 PUSH = ("Bash", {"command": "git push origin main"})
 COMMIT = ("Bash", {"command": "git commit -m x"})

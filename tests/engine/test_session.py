@@ -158,3 +158,19 @@ def test_folder_may_have_any_printable_name(tmp_path):
 def test_bad_argument_is_named(session, mistake, message):
     with pytest.raises(UsageError, match=message):
         mistake(session)
+
+
+def test_turn_that_comes_again_is_not_read_again(session):
+    session.observe("Never push to main.", turn_id="t1")
+    session.revoke("r1")
+    assert (session.observe("Never push to main.", turn_id="t1"), session.rules()) == ([], [])
+    session.observe("Never push to main.", turn_id="t2")
+    assert len(session.rules()) == 1
+
+
+def test_reply_is_retried_a_capped_number_of_times_in_each_turn(session):
+    session.add("reply max 2 words")
+    for _ in range(2):
+        decisions = [session.check_reply("Far too many words.") for _ in range(3)]
+        assert [(d.verdict, d.retry) for d in decisions] == [("deny", True), ("deny", True), ("deny", False)]
+        session.observe("And the weather?")

@@ -13,7 +13,7 @@ from rulekeep.engine.analysis.world import Call
 from rulekeep.rules.content import mask
 from rulekeep.rules.render import inert
 
-_LONGEST_ARGUMENTS = 20_000
+_LONGEST_ARGUMENTS = 200_000
 _SHORTEST_ARGUMENT = 200
 _MOST_ARGUMENTS = 50
 _COMMENTARY = frozenset({"description", "justification", "explanation", "timeout", "timeout_ms"})

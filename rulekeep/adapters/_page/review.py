@@ -9,6 +9,7 @@ from rulekeep.adapters import _json as as_json
 from rulekeep.adapters._commands.opened import CliSession, Preview
 from rulekeep.adapters._json import Json
 from rulekeep.adapters._page.timeline import timeline_of
+from rulekeep.engine import validation
 from rulekeep.engine.store import overview
 from rulekeep.engine.store.database import existing_database
 from rulekeep.errors import NotFoundError, RulekeepError, UsageError, suggest
@@ -23,6 +24,7 @@ def sessions(containing: str = "") -> Json:
     """The latest sessions, and the calls that wait in any."""
     if not (database := existing_database()):
         return {"sessions": [], "more": False, "inbox": [], "problems": []}
+    containing = containing.strip() and validation.name("containing", containing.strip())
     listed = overview.latest(database, containing, MOST_LISTED + 1)
     inbox, problems = [], []
     for session_id in overview.holding_calls(database, MOST_LISTED):
@@ -88,7 +90,7 @@ def try_call(session: str, tool: str, arguments: str) -> Json:
 def _open(session_id: str) -> CliSession:
     """Only a session that exists: a page that is still open must not bring an erased one back."""
     database = existing_database()
-    if not (database and (listing := overview.find(database, session_id))):
+    if not (database and (listing := overview.find(database, validation.name("id", session_id)))):
         raise NotFoundError(f'there is no session "{session_id}"; choose one from the list')
     return CliSession(session_id, cwd=listing.folder)
 

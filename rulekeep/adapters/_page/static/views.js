@@ -60,7 +60,7 @@ function drawRule(session, rule) {
   return el(`li.rule.${state}`, { "data-rule": rule.id },
     el("span.id", {}, rule.id),
     el("div", {}, el("bdi.words", {}, rule.words), el("small", {}, state === "remark" ? "" : rule.status === "active" ? rule.terms : state)),
-    rule.policy ? el("code", {}, rule.policy) : el("small", {}, "Restated, but not checked"),
+    rule.policy ? el("code", {}, rule.policy) : el("small", {}, "No policy"),
     el("div.actions", {}, buttons),
     editor.form);
 }

@@ -1,0 +1,96 @@
+"""Opening an adapter's sessions, and getting each of the user's turns into the store exactly once."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import threading
+import uuid
+from typing import Any, NamedTuple
+
+from rulekeep.adapters._api import Session
+from rulekeep.engine import validation
+from rulekeep.engine.models.compiler import chosen
+from rulekeep.engine.store.database import Database, Location, open_database
+from rulekeep.errors import StoreError
+
+_RECEIPTS = "receipts"
+_OPEN_TURN = "open turn"
+
+
+class Turn(NamedTuple):
+    text: str
+    id: str
+
+
+class Sessions:
+    """Takes `Session`'s options. Faulty ones are refused at once, and the store is left alone until used."""
+
+    def __init__(self, *, store: Location = None, **options: Any) -> None:
+        chosen(options.get("compiler"))
+        for name in ("policy", "on_decision", "on_change"):
+            validation.optional_function(name, options.get(name))
+        for name in ("cwd", "rules_file"):
+            if options.get(name) is not None:
+                validation.path(name, options[name])
+        self._store: Location | Database = store
+        self._options = options
+        self._lock = threading.Lock()
+        self._unheard: dict[tuple[str, str | None], list[Turn]] = {}
+
+    def open(self, id: str, owner: str | None) -> Session:
+        """The session, once it has heard every turn that the store failed to take earlier."""
+        store: Any = self._database()
+        session = Session(id, store=store, owner=owner, **self._options)
+        for turn in tuple(self._unheard.get((id, owner), ())):
+            _hear(session, turn)
+            with self._lock:
+                if rest := [other for other in self._unheard.pop((id, owner), ()) if other is not turn]:
+                    self._unheard[id, owner] = rest
+        return session
+
+    def hear(self, id: str, owner: str | None, turn: Turn) -> None:
+        """A turn that the store cannot take is kept, so that no call is checked without it."""
+        try:
+            _hear(self.open(id, owner), turn)
+        except StoreError:
+            with self._lock:
+                self._unheard.setdefault((id, owner), []).append(turn)
+            raise
+
+    def _database(self) -> Database:
+        database = open_database(self._store)
+        if database.path:
+            return database
+        with self._lock:  # A store in memory would be another, empty one each time that it was opened.
+            if not isinstance(self._store, Database):
+                self._store = database
+            return self._store
+
+
+def _hear(session: Session, turn: Turn) -> None:
+    turn_id = turn.id or _id_until_answered(session, turn.text)
+    if turn_id in session._workspace.look().conversation.heard:
+        return
+    receipts = [change.receipt for change in session.observe(turn.text, turn_id=turn_id)]
+    session._update_memo(_RECEIPTS, lambda _: json.dumps(receipts) if receipts else "")
+
+
+def _id_until_answered(session: Session, text: str) -> str:
+    """Where turns have no ids, the same words are a retry until the agent has answered them."""
+    words = digest(text)
+    new = f"{words} {uuid.uuid4().hex[:8]}"
+    old = session._update_memo(_OPEN_TURN, lambda old: old if old.startswith(words) else new)
+    return old if old.startswith(words) else new
+
+
+def close_turn(session: Session) -> None:
+    session._update_memo(_OPEN_TURN, lambda _: "")
+
+
+def last_receipts(session: Session) -> list[str]:
+    return list(json.loads(session._memo(_RECEIPTS) or "[]"))
+
+
+def digest(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:16]

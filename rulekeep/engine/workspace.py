@@ -11,13 +11,13 @@ from rulekeep.engine import settings
 from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.project import anchored, checkout_of, project_of
 from rulekeep.engine.reporting import Reporter
-from rulekeep.engine.store import archive, directory, snapshot
+from rulekeep.engine.store import archive, retention, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.snapshot import Identity, Snapshot
 from rulekeep.errors import UsageError
 from rulekeep.rules import lifecycle, receipts
 from rulekeep.rules.conversation import Desk
-from rulekeep.rules.ledger import Book
+from rulekeep.rules.ledger import KEPT, Book
 from rulekeep.rules.rule import Compiler, Moment, Rule
 
 T = TypeVar("T")
@@ -58,12 +58,11 @@ class Workspace:
         with self.database.read() as connection:
             if known := snapshot.find_identity(connection, new.id):
                 return known
-        retention = settings.retention()
-        with self.database.write() as connection:
+        if period := settings.retention():
+            retention.age_out(self.database, self.now(), period)
+        with self.database.write(new.owner, new.id) as connection:
             if known := snapshot.find_identity(connection, new.id):
                 return known
-            if retention:
-                directory.age_out(connection, self.now(), retention)
             snapshot.create(connection, new, self.now())
         return new
 
@@ -105,13 +104,17 @@ class Workspace:
         with self.database.read() as connection:
             seen = self._latest = snapshot.load(connection, self._latest)
         desk, result = self._attempt(seen, work, by, new_turn)
-        idle = seen.touched is not None and desk.book.now.time - seen.touched > _HEARTBEAT
+        idle = seen.touched is not None and abs(desk.book.now.time - seen.touched) > _HEARTBEAT
         if _is_unchanged(seen, desk) and not (is_use and idle):
             return result
-        with self.database.write() as connection:
-            if (current := snapshot.load(connection, seen)) is not seen:
-                desk, result = self._attempt(current, work, by, new_turn)
-            snapshot.save(connection, current, desk)
+        # Only a change to kept rules locks all of the owner's sessions. A second attempt may turn into one.
+        for session in (None,) if _changes_kept_rules(desk) else (self.identity.id, None):
+            with self.database.write(self.identity.owner, session) as connection:
+                if (current := snapshot.load(connection, seen)) is not seen:
+                    desk, result = self._attempt(seen := current, work, by, new_turn)
+                if session is None or not _changes_kept_rules(desk):
+                    snapshot.save(connection, seen, desk)
+                    break
         if desk.book.events or desk.notices:
             language = desk.conversation.language
             self.reporter.changed(
@@ -140,6 +143,10 @@ class Workspace:
         if book.events:
             desk.close_batch()
         return desk, result
+
+
+def _changes_kept_rules(desk: Desk) -> bool:
+    return any(event.rule.id.startswith(KEPT) for event in desk.book.events)
 
 
 def _is_unchanged(state: Snapshot, desk: Desk) -> bool:

@@ -114,7 +114,7 @@ class Database:
             yield connection
 
     @contextmanager
-    def write(self) -> Iterator[sa.Connection]:
+    def write(self, owner: str | None = None, session: str | None = None) -> Iterator[sa.Connection]:
         """The only writer until the block ends. If it raises, nothing was changed."""
         with self._lock, self._transaction("BEGIN IMMEDIATE") as connection:
             yield connection

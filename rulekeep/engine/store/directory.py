@@ -1,9 +1,9 @@
-"""All the sessions of a store: listing them, erasing them, and letting idle ones age out."""
+"""All the sessions of a store: listing them and erasing them."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
@@ -33,7 +33,7 @@ def list_sessions(database: Database) -> list[Listing]:
 def forget_session(database: Database, session_id: str) -> int:
     """Erase the session for good, and return how many that were. Rules kept from it stay."""
     with database.write() as connection:
-        erased = _erase(connection, schema.sessions.c.id == session_id)
+        erased = erase(connection, schema.sessions.c.id == session_id)
     database.scrub()
     return erased
 
@@ -41,7 +41,7 @@ def forget_session(database: Database, session_id: str) -> int:
 def forget_owner(database: Database, owner: str) -> int:
     """Erase the owner's sessions and kept rules for good, and return how many sessions that were."""
     with database.write() as connection:
-        erased = _erase(connection, schema.sessions.c.owner == owner)
+        erased = erase(connection, schema.sessions.c.owner == owner)
         connection.execute(
             sa.delete(schema.events).where(schema.events.c.ledger == schema.owner_ledger(owner))
         )
@@ -49,13 +49,7 @@ def forget_owner(database: Database, owner: str) -> int:
     return erased
 
 
-def age_out(connection: sa.Connection, now: datetime, retention: timedelta) -> None:
-    """Erase idle sessions. Age counts from the store's last use, not from a clock that may have jumped."""
-    last_use = connection.scalar(sa.select(sa.func.max(schema.sessions.c.touched))) or 0
-    _erase(connection, schema.sessions.c.touched < min(now.timestamp(), last_use) - retention.total_seconds())
-
-
-def _erase(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:
+def erase(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:
     ledgers = sa.select(sa.literal(schema.session_ledger("")) + schema.sessions.c.id).where(which)
     connection.execute(sa.delete(schema.events).where(schema.events.c.ledger.in_(ledgers)))
     return connection.execute(sa.delete(schema.sessions).where(which)).rowcount

@@ -22,16 +22,23 @@ from rulekeep.rules.ledger import KEPT, Event, fold
 from rulekeep.rules.rule import Rule
 
 _GRANTS = TypeAdapter(tuple[Grant, ...])
-_HEAD = sa.select(
-    schema.sessions.c.epoch,
-    schema.sessions.c.revision,
+_LENGTH = (
     sa.select(sa.func.coalesce(sa.func.max(schema.events.c.seq), 0))
-    .where(schema.events.c.ledger == sa.bindparam("kept"))
-    .scalar_subquery(),
-).where(schema.sessions.c.id == sa.bindparam("session"))
+    .where(schema.events.c.ledger == sa.bindparam("ledger"))
+    .scalar_subquery()
+)
+_AGE = sa.select(sa.func.coalesce(sa.func.max(schema.days.c.age), 0)).scalar_subquery()
+_HEAD = sa.select(schema.sessions.c.epoch, schema.sessions.c.revision, _LENGTH.label("kept")).where(
+    schema.sessions.c.id == sa.bindparam("session")
+)
+_TOUCH = (
+    sa.update(schema.sessions)
+    .where(schema.sessions.c.id == sa.bindparam("session"))
+    .values(events=_LENGTH, age=_AGE)
+)
 _SESSION = sa.select(schema.sessions).where(schema.sessions.c.id == sa.bindparam("session"))
 _EVENTS = (
-    sa.select(schema.events.c.event)
+    sa.select(schema.events.c.seq, schema.events.c.event)
     .where(schema.events.c.ledger == sa.bindparam("ledger"), schema.events.c.seq > sa.bindparam("after"))
     .order_by(schema.events.c.seq)
 )
@@ -85,12 +92,13 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
     """The session as it is now. One query if `known` is still current; only new events are read."""
     identity = known.identity
     own, kept = schema.session_ledger(identity.id), schema.owner_ledger(identity.owner)
-    head = connection.execute(_HEAD, {"session": identity.id, "kept": kept}).first()
+    head = connection.execute(_HEAD, {"session": identity.id, "ledger": kept}).first()
     if head is not None and tuple(head) == (known.epoch, known.revision, len(known.kept)):
         return known
     if head is None:
         return Snapshot(identity, kept=read_events(connection, kept))
-    if head.epoch != known.epoch:
+    # A store goes back when a backup is restored, or a replica that lagged takes over.
+    if head.epoch != known.epoch or head.revision < known.revision or head.kept < len(known.kept):
         known = Snapshot(identity)
     row = connection.execute(_SESSION, {"session": identity.id}).one()
     if row.owner != identity.owner:
@@ -99,7 +107,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
         calls = [
             StoppedCall.model_validate_json(r.call) for r in _rows(connection, schema.stopped_calls, row.id)
         ]
-        return Snapshot(
+        loaded = Snapshot(
             identity,
             row.epoch,
             row.revision,
@@ -111,14 +119,19 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
             stopped={call.id: call for call in sorted(calls, key=lambda call: int(call.id[1:]))},
             marks=tuple(map(_mark_of, _rows(connection, schema.marks, row.id))),
         )
-    except ValidationError as error:
-        raise _unreadable(schema.session_ledger(identity.id)) from error
+    except (ValueError, TypeError, ArithmeticError) as error:
+        raise _unreadable(own) from error
+    if len(loaded.own) != row.events:
+        raise _unreadable(own)
+    return loaded
 
 
 def read_events(connection: sa.Connection, ledger: str, after: int = 0) -> tuple[Event, ...]:
-    stored = connection.scalars(_EVENTS, {"ledger": ledger, "after": after}).all()
+    rows = connection.execute(_EVENTS, {"ledger": ledger, "after": after}).all()
+    if rows and rows[-1].seq != after + len(rows):
+        raise _unreadable(ledger)
     try:
-        return tuple(map(Event.model_validate_json, stored))
+        return tuple(Event.model_validate_json(row.event) for row in rows)
     except ValidationError as error:
         raise _unreadable(ledger) from error
 
@@ -126,7 +139,7 @@ def read_events(connection: sa.Connection, ledger: str, after: int = 0) -> tuple
 def _unreadable(ledger: str) -> StoreError:
     return StoreError(
         f'the store holds a record for "{ledger}" that is damaged or from a newer version; '
-        "upgrade rulekeep, or erase it with `rulekeep forget`"
+        "upgrade rulekeep, or run `rulekeep doctor --repair`"
     )
 
 
@@ -148,6 +161,8 @@ def create(connection: sa.Connection, identity: Identity, now: datetime) -> None
             project=identity.project,
             epoch=uuid.uuid4().hex,
             revision=0,
+            events=0,
+            age=_AGE,
             touched=now.timestamp(),
             conversation=Conversation().model_dump_json(),
             grants="[]",
@@ -190,14 +205,15 @@ def write_state(
     """Write all of a session that is not its ledger."""
     session_id = before.identity.id
     connection.execute(
-        sa.update(schema.sessions)
-        .where(schema.sessions.c.id == session_id)
-        .values(
-            revision=before.revision + 1,
-            touched=now.timestamp(),
-            conversation=conversation.model_dump_json(),
-            grants=_GRANTS.dump_json(tuple(grants)).decode(),
-        )
+        _TOUCH,
+        {
+            "session": session_id,
+            "ledger": schema.session_ledger(session_id),
+            "revision": before.revision + 1,
+            "touched": now.timestamp(),
+            "conversation": conversation.model_dump_json(),
+            "grants": _GRANTS.dump_json(tuple(grants)).decode(),
+        },
     )
     table = schema.stopped_calls
     if stale := [key for key, call in before.stopped.items() if stopped.get(key) != call]:

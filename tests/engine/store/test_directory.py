@@ -54,9 +54,11 @@ def test_idle_session_ages_out_but_its_kept_rules_stay(clock, monkeypatch, days,
     monkeypatch.setenv("RULEKEEP_RETENTION_DAYS", days or "")
     idle, busy = Session("idle", clock=clock), Session("busy", clock=clock)
     idle.add("deny git.push for owner")
-    clock.advance(days=91)
-    idle.rules()
-    assert busy.check("Bash", {"command": "ls"}).verdict == "allow"
+    for _ in range(13):
+        clock.advance(days=7)
+        idle.rules()
+        assert busy.check("Bash", {"command": "ls"}).verdict == "allow"
+        Session("new", clock=clock).forget()
     assert [rule.id for rule in Session("new", clock=clock).rules()] == ["k1"]
     assert session_ids() == ["busy", *left, "new"]
 

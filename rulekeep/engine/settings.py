@@ -22,6 +22,11 @@ def default_store() -> Path:
     return home() / "rulekeep.db"
 
 
+def named_store() -> str | None:
+    """A path or URL to use in place of the default store."""
+    return os.environ.get("RULEKEEP_STORE", "").strip() or None
+
+
 def named_rules_file() -> Path | None:
     named = os.environ.get("RULEKEEP_RULES")
     return Path(named).expanduser().absolute() if named else None

@@ -59,9 +59,9 @@ def open_database(location: Location | Database = None) -> Database:
 
 def existing_database() -> Database | None:
     """The default store, for those who only look and should not create one."""
-    path = settings.default_store()
+    path = _path_of(None)
     with suppress(OSError):  # Opening it names the cause.
-        if not (path.exists() or Path(f"{path}-wal").exists()):
+        if path and not (path.exists() or Path(f"{path}-wal").exists()):
             return None
     return open_database()
 
@@ -74,8 +74,8 @@ def _shared(path: Path, inode: int) -> Database:
 def _path_of(location: Location) -> Path | None:
     """None for a store in memory."""
     if location is None:
-        location = settings.default_store()
-    elif isinstance(location, sa.URL) or (isinstance(location, str) and "://" in location):
+        location = settings.named_store() or settings.default_store()
+    if isinstance(location, sa.URL) or (isinstance(location, str) and "://" in location):
         try:
             url = sa.make_url(location)
         except (ArgumentError, ValueError):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import reprlib
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
@@ -14,13 +15,15 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter, ValidationError
 
 from rulekeep.engine.store import schema
-from rulekeep.errors import StoreError
+from rulekeep.errors import StoreError, UsageError
 from rulekeep.rules.conversation import Conversation, Desk
 from rulekeep.rules.decide import Mark
 from rulekeep.rules.grants import Grant, StoppedCall
 from rulekeep.rules.ledger import KEPT, Event, fold
 from rulekeep.rules.rule import Rule
 
+_LONGEST_NAME = 500
+"""At four bytes a character, this still fits a key of PostgreSQL's."""
 _GRANTS = TypeAdapter(tuple[Grant, ...])
 _LENGTH = (
     sa.select(sa.func.coalesce(sa.func.max(schema.events.c.seq), 0))
@@ -55,6 +58,18 @@ class Identity:
     folder: str
     """Where the session began. Relative paths in its rules start here."""
     project: str
+
+    def __post_init__(self) -> None:
+        """What one database could not hold, neither takes, so that a session can always be moved."""
+        for what, name in (("session id", self.id), ("owner", self.owner)):
+            if not (name.isprintable() and 0 < len(name) <= _LONGEST_NAME):
+                raise UsageError(
+                    f"the {what} {reprlib.repr(name)} cannot be stored; "
+                    f"use 1 to {_LONGEST_NAME} printable characters"
+                )
+        for path in (self.folder, self.project):
+            if "\0" in path or path != path.encode(errors="replace").decode():
+                raise UsageError(f"the name of the folder {path!a} is not valid UTF-8; rename it")
 
 
 @dataclass(frozen=True)

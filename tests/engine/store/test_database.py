@@ -243,3 +243,10 @@ def test_store_is_not_started_afresh_beside_the_log_of_a_deleted_one(session, st
     with pytest.raises(StoreError, match=r"delete rulekeep\.db-wal and rulekeep\.db-shm too"):
         Session("test")
     assert not store.exists()
+
+
+def test_environment_names_the_store_unless_the_caller_does(home, tmp_path, monkeypatch):
+    monkeypatch.setenv("RULEKEEP_STORE", str(tmp_path / "named.db"))
+    Session("s").add("halt")
+    assert [rule.words for rule in Session("s", store=tmp_path / "named.db").rules()] == ["halt"]
+    assert (Session("s", store=":memory:").rules(), list(home.iterdir())) == ([], [])

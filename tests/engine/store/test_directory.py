@@ -74,3 +74,16 @@ def test_bad_retention_is_refused(monkeypatch):
     monkeypatch.setenv("RULEKEEP_RETENTION_DAYS", "3 months")
     with pytest.raises(UsageError, match='RULEKEEP_RETENTION_DAYS is "3 months"; set a number of days'):
         Session("s")
+
+
+@pytest.mark.parametrize("names", [{"id": "x" * 501}, {"id": "s", "owner": "x" * 501}])
+def test_name_that_is_too_long_for_a_key_is_refused(names):
+    with pytest.raises(UsageError, match="cannot be stored; use 1 to 500 printable characters"):
+        Session(**names)
+
+
+def test_folder_whose_name_is_no_text_is_refused(project, monkeypatch):
+    (folder := project / "caf\udce9").mkdir()
+    monkeypatch.chdir(folder)
+    with pytest.raises(UsageError, match=r"caf\\udce9' is not valid UTF-8; rename it"):
+        Session("s")

@@ -15,12 +15,21 @@ _MOST_RULES = 5
 
 
 def reason_for(objections: Sequence[Objection], verdict: Verdict) -> str:
-    """One sentence for each rule that decided, then the way on."""
-    deciding = list({o.rule.id: o for o in reversed(objections) if o.verdict == verdict}.values())[::-1]
+    """The grounds, then the way on."""
+    return f"{grounds_for(objections, verdict)} {_way_on(_deciding(objections, verdict)[0])}"
+
+
+def grounds_for(objections: Sequence[Objection], verdict: Verdict) -> str:
+    """One sentence for each rule that decided. They suit the user as well as the agent."""
+    deciding = _deciding(objections, verdict)
     sentences = [_sentence(objection) for objection in deciding[:_MOST_RULES]]
     if len(deciding) > _MOST_RULES:
         sentences.append(f"{len(deciding) - _MOST_RULES} more rules object too.")
-    return " ".join([*sentences, _way_on(deciding[0])])
+    return " ".join(sentences)
+
+
+def _deciding(objections: Sequence[Objection], verdict: Verdict) -> list[Objection]:
+    return list({o.rule.id: o for o in reversed(objections) if o.verdict == verdict}.values())[::-1]
 
 
 def _sentence(objection: Objection) -> str:

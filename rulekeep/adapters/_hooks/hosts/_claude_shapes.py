@@ -1,0 +1,34 @@
+"""The shapes of Claude Code's hooks that other hosts have taken over."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from rulekeep.adapters._hooks.events import Outcome, Started
+from rulekeep.adapters._hooks.payloads import Payload, digest, text
+
+
+def started(payload: Payload) -> Started:
+    match text(payload, "source"):
+        case "resume":
+            return Started("resumed")
+        case "fork":
+            return Started("forked")
+    return Started()
+
+
+def call_id(payload: Payload) -> str:
+    return text(payload, "tool_use_id") or digest(payload.get("tool_name"), payload.get("tool_input"))
+
+
+def write(event: str, payload: Payload, outcome: Outcome) -> dict[str, Any]:
+    """No key but these, and never an `allow`: that would switch off the host's own prompts."""
+    output: dict[str, Any] = {"systemMessage": outcome.notice} if outcome.notice else {}
+    specific = {"additionalContext": outcome.context} if outcome.context else {}
+    if outcome.verdict != "allow" and event == "PreToolUse":
+        specific |= {"permissionDecision": outcome.verdict, "permissionDecisionReason": outcome.reason}
+    elif outcome.verdict != "allow":
+        output |= {"decision": "block", "reason": outcome.reason}
+    if specific:
+        output["hookSpecificOutput"] = {"hookEventName": event, **specific}
+    return output

@@ -38,6 +38,7 @@ EVERY_COMMAND = {
     "demo": "demo",
     "stream": "stream",
 }
+TESTED_APART = {"hook", "ui"}
 STDIN = {"import": '{"sessions": [], "kept": {}}', "stream": '{"event": "compact", "session": "test"}'}
 
 
@@ -50,7 +51,7 @@ def busy(session):
     return session
 
 
-@pytest.mark.parametrize("name", [command.name for command in app.registered_commands])
+@pytest.mark.parametrize("name", [c.name for c in app.registered_commands if c.name not in TESTED_APART])
 @pytest.mark.parametrize("as_json", [False, True])
 def test_every_command_answers_in_text_and_json(cli, busy, name, as_json):
     outcome = cli(*shlex.split(EVERY_COMMAND[name]), *["--json"] * as_json, stdin=STDIN.get(name, ""))

@@ -7,7 +7,8 @@ import sys
 import pytest
 
 from rulekeep import Session
-from rulekeep.adapters._stream import serve
+from rulekeep.adapters._page.timeline import timeline_of
+from rulekeep.adapters._stream import DEEPEST, LONGEST_LINE, lines_of, serve
 
 PUSH = {"event": "call", "id": "1", "tool": "Bash", "args": {"command": "git push"}}
 COMPACT = {"event": "compact"}
@@ -49,6 +50,57 @@ def test_only_the_users_own_turn_adds_a_rule(project):
     assert compacted == {"protocol": 1, "prompt": Session("test").render(), "in_force": 1}
 
 
+def test_turn_sent_twice_with_one_id_is_read_once(session):
+    said = {"event": "user", "id": 7, "text": "Never push."}
+    answers([said])
+    session.revoke("r1")
+    assert [answer["in_force"] for answer in answers([said, said | {"id": 8}])] == [0, 1]
+
+
+def test_denied_reply_is_retried_as_often_as_asked(session):
+    session.add("reply max 2 words")
+    wordy = {"event": "reply", "text": "One two three.", "retries": 1}
+    assert [(a["verdict"], a["retry"]) for a in answers([wordy, wordy])] == [("deny", True), ("deny", False)]
+
+
+def test_only_compact_notes_a_compaction(session):
+    session.add("deny git.push")
+    rendered, compacted = answers([{"event": "render"}, COMPACT])
+    assert rendered == compacted == {"protocol": 1, "prompt": session.render(), "in_force": 1}
+    assert json.dumps(timeline_of(session), default=str).count("compaction") == 1
+
+
+def test_hook_event_is_answered_in_the_hosts_terms(session):
+    session.add("deny git.push")
+    sent = {"hook_event_name": "PreToolUse", "session_id": "test", "tool_name": "Bash"}
+    denied, allowed = answers(
+        {"event": "hook", "host": "codex", "input": sent | {"tool_input": {"command": command}}}
+        for command in ("git push", "ls")
+    )
+    assert denied["output"]["hookSpecificOutput"]["permissionDecision"] == "deny"
+    assert allowed == {"protocol": 1, "output": {}}
+
+
+def test_line_over_the_limit_is_denied_and_the_stream_goes_on(project):
+    call = line(PUSH)
+    sent = [
+        call.rjust(LONGEST_LINE),
+        call.rjust(LONGEST_LINE + 1),
+        call.rjust(LONGEST_LINE + 3_000_000),
+        call[:-1],
+    ]
+    serve(lines_of(io.BytesIO(b"".join(sent))), output := io.StringIO())
+    got = [json.loads(answer) for answer in output.getvalue().splitlines()]
+    assert [answer["verdict"] for answer in got] == ["allow", "deny", "deny", "allow"]
+    assert got[1]["error"].startswith("the line is longer than 32 MiB")
+
+
+@pytest.mark.parametrize(("depth", "verdict"), [(DEEPEST, "allow"), (DEEPEST + 1, "deny")])
+def test_nesting_has_a_limit(project, depth, verdict):
+    nested = json.loads("[" * (depth - 2) + "]" * (depth - 2))
+    assert answers([PUSH | {"args": {"rows": nested}}])[0]["verdict"] == verdict
+
+
 def test_result_meets_a_prerequisite(session):
     session.add("require web.search before reply once")
     search = {"event": "call", "id": 7, "tool": "lookup", "effects": ["web.search"]}
@@ -69,7 +121,7 @@ def test_user_can_only_answer_what_the_main_agent_said(store, kind, agent, heard
     [
         (b"{oops\n", "the line is not JSON"),
         (b'"\xff"\n', "the line is not JSON"),
-        pytest.param(b"[" * 100_000, "the line is not JSON", id="deep"),
+        pytest.param(b"[" * 100_000, "the line is nested more than 100 levels deep", id="deep"),
         (b"[]\n", "the line is not a JSON object"),
         (b'{"event": "compact"}\n', 'the event has no "session"'),
         ({}, 'the event has no "event"'),
@@ -79,6 +131,8 @@ def test_user_can_only_answer_what_the_main_agent_said(store, kind, agent, heard
         ({"event": "result", "id": None}, 'the event has no "id"'),
         ({"event": "result", "id": "1", "ok": "false"}, '"ok" is "false"; send true or false'),
         ({"event": "approve", "approval": "a9"}, 'there is no held call "a9"'),
+        ({"event": "reply", "text": "x", "retries": "2"}, "retries='2' is not a whole number"),
+        ({"event": "hook", "host": "codx", "input": {}}, 'there is no host "codx"; did you mean "codex"?'),
         (COMPACT | {"session": ["a"]}, '"session" is not a string'),
         (COMPACT | {"budget": "big"}, "budget='big' is not a whole number"),
     ],

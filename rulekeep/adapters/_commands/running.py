@@ -33,9 +33,9 @@ def demo(json: AsJson = False) -> None:
 
 def stream(json: AsJson = False) -> None:
     """Answer JSON events from standard input, one a line: the interface for any language."""
-    from rulekeep.adapters._stream import serve
+    from rulekeep.adapters._stream import lines_of, serve
 
-    serve(sys.stdin.buffer, sys.stdout)
+    serve(lines_of(sys.stdin.buffer), sys.stdout)
 
 
 COMMANDS: Commands = {"demo": demo, "stream": stream}

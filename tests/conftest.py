@@ -6,18 +6,25 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import rulekeep
+from rulekeep.adapters._hooks.resident_control import Place
+
+_SETTINGS = ("RULEKEEP_", "XDG_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "GEMINI_CLI_HOME", "COPILOT_HOME")
 
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
-    """An empty home folder. `RULEKEEP_HOME` is its `.rulekeep`, and no other rulekeep variable is set."""
+    """An empty home folder. `RULEKEEP_HOME` is its `.rulekeep`, and no other rulekeep variable is set.
+
+    A resident process that a hook starts there is stopped afterwards.
+    """
     folder = tmp_path_factory.mktemp("home")
-    for name in [name for name in os.environ if name.startswith(("RULEKEEP_", "XDG_"))]:
+    for name in [name for name in os.environ if name.startswith(_SETTINGS)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("RULEKEEP_HOME", str(folder / ".rulekeep"))
-    return folder
+    yield folder
+    Place(folder / ".rulekeep").stop()
 
 
 @pytest.fixture

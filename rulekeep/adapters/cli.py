@@ -1,17 +1,18 @@
 """The entry point of the `rulekeep` command. Whatever goes wrong ends in one line and an exit code."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys
 
-from rulekeep.adapters._commands.app import Exit, app
-from rulekeep.adapters._commands.terminal import report
-from rulekeep.errors import NotFoundError, UsageError
-
 
 def main() -> None:
+    if host := _hooked_host():
+        _relay(host)
+    # Imported only now: Typer alone takes several times as long as a whole hook.
+    from rulekeep.adapters._commands.app import Exit, app
+    from rulekeep.adapters._commands.terminal import report
+    from rulekeep.errors import NotFoundError, UsageError
+
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every terminal can show what users write.
     try:
@@ -20,10 +21,26 @@ def main() -> None:
         if os.environ.get("RULEKEEP_DEBUG"):
             raise
         report(error, as_json="--json" in sys.argv)
-        sys.exit(_exit_code(error))
+        if isinstance(error, NotFoundError):
+            sys.exit(Exit.NOT_FOUND)
+        sys.exit(Exit.USAGE if isinstance(error, UsageError) else Exit.FAILURE)
 
 
-def _exit_code(error: Exception) -> Exit:
-    if isinstance(error, NotFoundError):
-        return Exit.NOT_FOUND
-    return Exit.USAGE if isinstance(error, UsageError) else Exit.FAILURE
+def _hooked_host() -> str:
+    """The host, if this is a plain `rulekeep hook HOST` with an event piped in."""
+    match sys.argv[1:]:
+        case ["hook", host] if host.replace("-", "").isalnum() and not sys.stdin.isatty():
+            dialect = f"{__file__}/../_hooks/hosts/{host.replace('-', '_')}.py"
+            return host if os.access(os.path.normpath(dialect), os.F_OK) else ""
+    return ""
+
+
+def _relay(host: str) -> None:
+    from rulekeep.adapters._hooks import client
+
+    if not (home := os.environ.get("RULEKEEP_HOME")):
+        from rulekeep.engine import settings
+
+        home = str(settings.home())
+    client.relay(host, home)
+    sys.exit(0)

@@ -56,13 +56,14 @@ class Check:
 
     def _world(self, rules: list[Rule]) -> World:
         workspace = self.workspace
+        own_files = (workspace.database.path, workspace.rules_file.path)
         return World(
             project=Path(workspace.identity.folder),
             cwd=self.cwd or Path.cwd(),
             home=Path.home(),
             rulekeep_home=settings.home(),
             watched=frozenset(path for r in rules for policy in r.policies for path in watched_paths(policy)),
-            protected=tuple(path for path in (workspace.database.path, workspace.rules_file.path) if path),
+            protected=(*filter(None, own_files), *settings.installed_files()),
         )
 
     def _consult(self, attempt: Attempt) -> list[Rule]:

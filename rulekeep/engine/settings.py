@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from datetime import timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from platformdirs import user_data_path
@@ -34,6 +35,25 @@ def named_rules_file() -> Path | None:
 
 def usual_rules_file() -> Path:
     return home() / "locked.rules"
+
+
+def installed_list() -> Path:
+    """Names the settings files that `rulekeep install` has put hooks into, one to a line."""
+    return Path(os.environ.get("RULEKEEP_INSTALLED_HOME") or home()) / "hook" / "installed.txt"
+
+
+def installed_files() -> tuple[Path, ...]:
+    """Those files, and the folder of the script that the hooks run."""
+    listing = installed_list()
+    try:
+        return _listed(listing, listing.stat().st_mtime_ns)
+    except OSError:
+        return ()
+
+
+@lru_cache(maxsize=1)
+def _listed(listing: Path, changed: int) -> tuple[Path, ...]:
+    return (listing.parent, *(Path(os.fsdecode(line)) for line in listing.read_bytes().splitlines() if line))
 
 
 def retention() -> timedelta | None:

@@ -29,4 +29,4 @@ class World:
     watched: frozenset[str] = frozenset()
     """The path patterns of the rules in force, to be looked for beneath a folder that a call names."""
     protected: tuple[Path, ...] = ()
-    """The session's store and rules file. Changing one is a `rulekeep.change`."""
+    """The session's store and rules file, and the installed hooks. Changing one is a `rulekeep.change`."""

@@ -1,0 +1,77 @@
+"""What the client does when no resident answered: start one, else do without, else say why it failed."""
+
+from __future__ import annotations
+
+import marshal
+import subprocess
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from rulekeep.adapters._hooks import client, resident_control
+from rulekeep.adapters._hooks.client import Hung, Overdue
+
+_STARTS = 2
+
+
+class Unanswered(Exception):
+    """Nothing more can be tried."""
+
+
+def recover(failure: Exception, request: bytes, home: str, installed_home: str) -> bytes:
+    place = resident_control.Place(Path(home).expanduser().absolute(), installed_home)
+    try:
+        return _answer(failure, request, place)
+    except Exception as error:
+        from rulekeep.adapters._hooks import failing, mode
+        from rulekeep.adapters._hooks.caller import Caller
+        from rulekeep.engine.causes import cause_of
+
+        if mode.current(place.home).name == "paused":
+            return b""
+        host, _, _, payload = marshal.loads(request)
+        cause = str(error) if isinstance(error, Unanswered) else cause_of(error)
+        return failing.failure(host, payload, Caller.this_process(), cause)
+
+
+def _answer(failure: Exception, request: bytes, place: resident_control.Place) -> bytes:
+    waited = {Hung: client.RECEIPT_S, Overdue: client.DEADLINE_S}.get(type(failure), 0.0)
+    began = time.time() - waited
+    deadline = time.monotonic() - waited + client.DEADLINE_S
+    # Whatever keeps a resident from running, such as a platform without Unix sockets, ends this block.
+    with suppress(Exception):
+        name = client.socket_name()
+        for starts_left in reversed(range(_STARTS + 1)):
+            if isinstance(failure, Hung | Overdue):
+                place.abandon(name, made_before=began)
+            if isinstance(failure, Overdue) or not starts_left or not resident_control.idle_seconds():
+                break
+            began = time.time()
+            place.start(name)
+            try:
+                return client.exchange(str(place.folder), name, request, deadline - time.monotonic())
+            except (OSError, EOFError, Hung, Overdue) as error:
+                failure = error
+    return _without_resident(request, place, deadline - time.monotonic())
+
+
+def _without_resident(request: bytes, place: resident_control.Place, patience: float) -> bytes:
+    """In a process of its own, so that neither a crash nor a hang in it can take the hook along."""
+    late = Unanswered(f"it took more than {client.DEADLINE_S:g} seconds")
+    if patience <= 0:
+        raise late
+    try:
+        done = subprocess.run(
+            resident_control.COMMAND,
+            input=request,
+            capture_output=True,
+            env=place.environment(),
+            timeout=patience,
+        )
+    except subprocess.TimeoutExpired:
+        raise late from None
+    if done.returncode:
+        said = done.stderr.decode(errors="replace").strip().splitlines()
+        raise Unanswered(said[-1][:300] if said else f"it ended with code {done.returncode}")
+    answer: bytes = marshal.loads(done.stdout)
+    return answer

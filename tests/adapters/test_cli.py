@@ -11,6 +11,8 @@ from rulekeep.adapters._commands import app, views
 
 PUSH = ("Bash", {"command": "git push origin main"})
 EVERY_COMMAND = {
+    "install": "install codex",
+    "uninstall": "uninstall codex",
     "propose": "propose --describe",
     "rules": "rules",
     "show": "show r1",

@@ -109,7 +109,6 @@ def _scores(text: str) -> dict[str, float]:
 
 @cache
 def _identifier() -> LanguageIdentifier:
-    """Our own instance: the library's shared one can be narrowed by whoever else imports it."""
-    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+    from rulekeep.engine.replies import detector
 
-    return LanguageIdentifier.from_model_file(MODEL_FILE)
+    return detector.load()

@@ -1,6 +1,7 @@
 import pytest
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from rulekeep.engine.replies import reply_fault
+from rulekeep.engine.replies import detector, reply_fault
 from rulekeep.errors import UsageError
 from rulekeep.rules.policies import ReplyLanguage
 
@@ -80,3 +81,10 @@ def test_a_language_that_cannot_be_told_is_reported():
 @pytest.mark.parametrize(("text", "passes"), [("Yes, done.", False), ("Ja, erledigt.", True), ("OK", True)])
 def test_a_stock_answer_belongs_to_its_language(text, passes):
     assert (reply_fault(ReplyLanguage(language="de"), text) is None) == passes
+
+
+def test_detector_with_its_tables_on_disk_scores_as_the_library_does():
+    ours, whole = detector.load(), LanguageIdentifier.from_model_file(MODEL_FILE)
+    assert not isinstance(ours.nb_ptc, type(whole.nb_ptc)), "the library's file has a new layout"
+    for text in ("The tests pass now.", "Größe zählt nicht", "今日は晴れです", "Всё готово", "", "42"):
+        assert ours.rank(text) == whole.rank(text)

@@ -112,7 +112,9 @@ def target_of(effect: Effect) -> str:
 def pin(effect: Effect) -> Action:
     """The action that describes this effect on this target and no other."""
     facts = (f for f in (*TARGET_FACTS, "env") if effect.facts.get(f) and f in facts_of(effect.name))
-    values = {fact: re.sub(r"[\n\r\t]", "?", mask(effect.facts[fact][0]))[:200] for fact in facts}
+    values = {
+        fact: re.sub(r"[\n\r\t\ud800-\udfff]", "?", mask(effect.facts[fact][0]))[:200] for fact in facts
+    }
     if (path := values.get("path")) and "/" not in path:
         values["path"] = f"./{path}"
     priced = effect.amount is not None and "amount" in facts_of(effect.name)

@@ -53,12 +53,13 @@ def forget(
     json: AsJson = False,
 ) -> None:
     """Erase a session, or an owner, for good."""
+    from rulekeep.engine import validation
     from rulekeep.engine.store import directory
     from rulekeep.engine.store.database import open_database
 
     if owner is not None and session is not None:
         raise UsageError("both --owner and --session were given; choose one")
-    name = require_listing(session, loosening=True).id if owner is None else owner
+    name = require_listing(session, loosening=True).id if owner is None else validation.name("owner", owner)
     what = f'the session "{name}"' if owner is None else f'everything of the owner "{name}"'
     if not yes and sys.stdin.isatty():
         typer.confirm(printable(f"Erase {what} for good?"), abort=True, err=True)

@@ -50,6 +50,12 @@ class Archive(Model):
     kept: dict[str, tuple[Event, ...]]
     """Each owner's ledger of kept rules."""
 
+    @model_validator(mode="after")
+    def _has_storable_owners(self) -> Self:
+        for owner in self.kept:
+            Identity("any", owner, "", "")
+        return self
+
 
 def export_sessions(
     database: Database, session_ids: Sequence[str] | None, owners: Sequence[str] = ()
@@ -57,7 +63,7 @@ def export_sessions(
     """The named sessions with the kept rules of their owners and of `owners`; with None, the whole store."""
     with database.read() as connection:
         if session_ids is None:
-            session_ids = connection.scalars(sa.select(schema.sessions.c.id)).all()
+            session_ids = connection.scalars(sa.select(schema.sessions.c.id).order_by("id")).all()
             ledgers = connection.scalars(sa.select(schema.events.c.ledger).distinct())
             prefix = schema.owner_ledger("")
             owners = [ledger.removeprefix(prefix) for ledger in ledgers if ledger.startswith(prefix)]
@@ -68,8 +74,12 @@ def export_sessions(
 
 
 def _load(connection: sa.Connection, session_id: str) -> Snapshot:
+    return snapshot.load(connection, Snapshot(_identity(connection, session_id)))
+
+
+def _identity(connection: sa.Connection, session_id: str) -> Identity:
     if identity := snapshot.find_identity(connection, session_id):
-        return snapshot.load(connection, Snapshot(identity))
+        return identity
     raise NotFoundError(f'there is no session "{session_id}"; `rulekeep sessions` lists them')
 
 
@@ -114,7 +124,9 @@ def import_sessions(database: Database, archive: Archive, now: datetime) -> None
 
 def fork_session(database: Database, parent: str, child: str, now: datetime) -> None:
     """Start `child` with the rules, history and used limits of `parent`, but none of its held calls."""
-    with database.write() as connection:
+    with database.read() as connection:
+        owner = _identity(connection, parent).owner
+    with database.write(owner) as connection:
         source = _archived(_load(connection, parent))
         copy = source.but(
             identity=replace(source.identity, id=child),

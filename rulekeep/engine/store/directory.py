@@ -32,15 +32,19 @@ def list_sessions(database: Database) -> list[Listing]:
 
 def forget_session(database: Database, session_id: str) -> int:
     """Erase the session for good, and return how many that were. Rules kept from it stay."""
-    with database.write() as connection:
-        erased = erase(connection, schema.sessions.c.id == session_id)
+    table, erased = schema.sessions, 0
+    with database.read() as connection:
+        owner = connection.scalar(sa.select(table.c.owner).where(table.c.id == session_id))
+    if owner is not None:
+        with database.write(owner, session_id) as connection:
+            erased = erase(connection, (table.c.id == session_id) & (table.c.owner == owner))
     database.scrub()
     return erased
 
 
 def forget_owner(database: Database, owner: str) -> int:
     """Erase the owner's sessions and kept rules for good, and return how many sessions that were."""
-    with database.write() as connection:
+    with database.write(owner) as connection:
         erased = erase(connection, schema.sessions.c.owner == owner)
         connection.execute(
             sa.delete(schema.events).where(schema.events.c.ledger == schema.owner_ledger(owner))

@@ -15,7 +15,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from rulekeep import Session, StoreError, UsageError
-from rulekeep.engine.store import database, schema
+from rulekeep.engine.store import database, schema, sqlite
 
 PUSH = ("Bash", {"command": "git push origin main"})
 RACERS = 6
@@ -81,6 +81,7 @@ def test_only_the_owner_can_read_the_store(session, store):
     assert modes == {
         ".rulekeep": 0o700,
         "rulekeep.db": 0o600,
+        "rulekeep.db-exists": 0o600,
         "rulekeep.db-wal": 0o600,
         "rulekeep.db-shm": 0o600,
     }
@@ -143,7 +144,7 @@ def test_racers_create_one_store_and_lose_no_rule(race):
 
 
 def test_locked_store_denies_with_the_cause_and_recovers(monkeypatch, store):
-    monkeypatch.setattr(database, "PATIENCE_S", 0.05)
+    monkeypatch.setattr(sqlite, "PATIENCE_S", 0.05)
     session = Session("s")
     session.add("limit git.push 1 per session")
     with closing(sqlite3.connect(store)) as other:
@@ -240,7 +241,7 @@ def test_store_that_is_deleted_while_open_allows_nothing(session, store, copy, r
 
 def test_store_is_not_started_afresh_beside_the_log_of_a_deleted_one(session, store):
     store.unlink()
-    with pytest.raises(StoreError, match=r"delete rulekeep\.db-wal and rulekeep\.db-shm too"):
+    with pytest.raises(StoreError, match="was deleted, and its rules with it"):
         Session("test")
     assert not store.exists()
 

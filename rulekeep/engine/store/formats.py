@@ -1,0 +1,40 @@
+"""Which format a store has, and bringing it up to this version's."""
+
+from __future__ import annotations
+
+import threading
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from rulekeep.engine.store import schema
+from rulekeep.engine.store.interface import Database
+
+MIGRATIONS = Path(__file__).with_name("migrations")
+_ALEMBIC = threading.Lock()
+"""Alembic keeps its context in module globals."""
+
+
+def format_of(database: Database, connection: sa.Connection) -> str | None:
+    """None where rulekeep has made no tables. A format from the future is refused."""
+    if not sa.inspect(connection).has_table(schema.VERSION_TABLE):
+        return None
+    found = connection.scalar(sa.text(f"SELECT version_num FROM {schema.VERSION_TABLE}"))
+    if not isinstance(found, str):
+        return None
+    if found > schema.REVISION:
+        raise database.failure(
+            f"has format {found}, from a newer rulekeep than this ({schema.REVISION}); upgrade rulekeep"
+        )
+    return found
+
+
+def upgrade(connection: sa.Connection) -> None:
+    """Run the missing migrations, inside the caller's transaction."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    with _ALEMBIC:
+        command.upgrade(config, "head")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-from rulekeep.engine.store import files, schema
+from rulekeep.engine.store import files
 from rulekeep.engine.store.interface import DamageError, Database
 from rulekeep.engine.store.location import Location, locate
 from rulekeep.engine.store.sqlite import Sqlite
@@ -37,10 +37,11 @@ def existing_database(location: Location = None) -> Database | None:
 
 
 def migrate(location: Location = None) -> tuple[Database, str | None]:
-    """Create the store or bring it up to date. Returns it with the format that it had when it was opened."""
+    """Create the store or bring it up to date. Returns it with the format that it had, if any."""
     place = locate(location)
     if not isinstance(place, sa.URL):
-        return open_database(location), schema.REVISION
+        file = _open_file(place) if place else Sqlite(None)
+        return file, file.first_format
     from rulekeep.engine.store.postgres import Postgres
 
     database = Postgres(place)
@@ -56,7 +57,7 @@ def _on_a_server(url: sa.URL) -> Database:
     return database
 
 
-def _open_file(path: Path) -> Database:
+def _open_file(path: Path) -> Sqlite:
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         if files.was_deleted(path):
@@ -74,5 +75,5 @@ def _open_file(path: Path) -> Database:
 
 
 @lru_cache(maxsize=16)
-def _in_a_file(path: Path, inode: int) -> Database:
+def _in_a_file(path: Path, inode: int) -> Sqlite:
     return Sqlite(path)

@@ -39,6 +39,9 @@ _NEXT_TO_NOTHING = 1 << 16
 
 
 class Sqlite(Database):
+    first_format: str | None = None
+    """The format that the file had when it was opened. None if it was new."""
+
     def __init__(self, path: Path | None) -> None:
         """The file must exist. An empty one is a new store."""
         pool = partial(sa.QueuePool, max_overflow=-1) if path else sa.StaticPool
@@ -54,7 +57,7 @@ class Sqlite(Database):
         """Idle connections for `first`, which cannot afford the pool."""
         weakref.finalize(self, _close_all, self._spare)
         if path:
-            self._migrate(path)
+            self.first_format = self._migrate(path)
             files.mark(path)
         else:
             with self.write() as connection:
@@ -150,15 +153,16 @@ class Sqlite(Database):
             f"failed ({code or type(error).__name__}); check its disk, and run `rulekeep doctor`"
         )
 
-    def _migrate(self, path: Path) -> None:
+    def _migrate(self, path: Path) -> str | None:
         with self.read() as connection:
             if self._format(connection, path) == schema.REVISION:
-                return
+                return schema.REVISION
         with self.write() as connection:
             if (found := self._format(connection, path)) != schema.REVISION:
                 if found:
                     self._back_up(files.beside(path, f"before-{schema.REVISION}"))
                 formats.upgrade(connection)
+        return found
 
     def _format(self, connection: sa.Connection, path: Path) -> str | None:
         was_a_store = files.marker(path).exists()  # Looked at first, since it is made last.

@@ -6,7 +6,7 @@ through `asyncio.to_thread`.
 """
 
 from rulekeep.adapters._frameworks.keeper import Keeper, Options
-from rulekeep.adapters._frameworks.pauses import ToolCall
+from rulekeep.adapters._frameworks.pauses import ToolCall, with_defaults
 from rulekeep.adapters._frameworks.run import Run, enclosing_run
 
-__all__ = ["Keeper", "Options", "Run", "ToolCall", "enclosing_run"]
+__all__ = ["Keeper", "Options", "Run", "ToolCall", "enclosing_run", "with_defaults"]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Generic, TypedDict, TypeVar, Unpack
 
@@ -32,8 +32,10 @@ class Options(TypedDict, Generic[Context], total=False):
     """How often in a turn a reply that breaks a rule is sent back."""
     propose: bool
     """Whether the agent gets the `propose` tool, and is invited to use it."""
-    subagent: bool
-    """Says that no prompt here is a person's, where rulekeep cannot see that for itself."""
+    subagent: bool | None
+    """Whether another agent writes this one's prompts. By default rulekeep goes by where it is run."""
+    effects: Mapping[str, Iterable[str]]
+    """By a tool's name, what it does, where the name does not say."""
     store: Location
     cwd: Folder
     rules_file: Folder
@@ -59,7 +61,9 @@ class Keeper(Generic[Context]):
                 validation.name(name, choice)
         self._retries = validation.number("retries", given.pop("retries", RETRIES))
         self._proposes = validation.flag("propose", given.pop("propose", False))
-        self._is_subagent = validation.flag("subagent", given.pop("subagent", False))
+        subagent = given.pop("subagent", None)
+        self._is_subagent = None if subagent is None else validation.flag("subagent", subagent)
+        self._effects = _declared(given.pop("effects", {}))
         self._sessions = Sessions(**given)
         self._warned: set[str] = set()
 
@@ -94,16 +98,25 @@ class Keeper(Generic[Context]):
         Inside a guarded tool it is a subagent's run in the caller's session, whatever its own options say.
         """
         if parent := enclosing_run():
-            return replace(parent, agent=agent or "subagent", outermost=False, proposes=False)
+            for option in self._sessions.missing_from(parent.sessions):
+                raise UsageError(
+                    f"a subagent runs in its caller's session, where its own {option}= would not hold; "
+                    "give both agents the same one"
+                )
+            effects = {**parent.effects, **self._effects}
+            return replace(parent, agent=agent or "subagent", outermost=False, effects=effects)
         session = self._choose("session", context, conversation)
         if session is None:
             raise UsageError(
                 "this run has no conversation id, so rulekeep cannot tell whose rules apply; "
                 f"{self._HOW_TO_NAME}, or pass session= to {type(self).__name__}"
             )
-        outermost = not (nested or self._is_subagent)
+        outermost = not (nested if self._is_subagent is None else self._is_subagent)
         owner = self._choose("owner", context, user)
-        return Run(self._sessions, session, owner, agent, outermost, self._retries, self._proposes)
+        agent = agent or ("" if outermost else "subagent")
+        return Run(
+            self._sessions, session, owner, agent, outermost, self._retries, self._proposes, self._effects
+        )
 
     def _choose(self, option: str, context: Context, default: str | None) -> str | None:
         """A function that finds no name is an error: falling back could put two users in one session."""
@@ -122,3 +135,9 @@ class Keeper(Generic[Context]):
                 stacklevel=2,
             )
             self._warned.update(new)
+
+
+def _declared(effects: object) -> dict[str, tuple[str, ...]]:
+    if not isinstance(effects, Mapping):
+        raise UsageError('effects= takes the effects by tool, as in {"settle": ["payment"]}')
+    return {validation.name("effects", tool): validation.effect_names(does) for tool, does in effects.items()}

@@ -33,6 +33,14 @@ class ToolCall:
     args: Mapping[str, Any]
     annotations: Mapping[str, Any] | None = field(default=None, kw_only=True)
     """An MCP tool's."""
+    effects: tuple[str, ...] = field(default=(), kw_only=True)
+
+
+def with_defaults(args: Mapping[str, Any], properties: Mapping[str, Any]) -> dict[str, Any]:
+    """The arguments as the tool will get them, given the `properties` of its JSON Schema."""
+    described = {name: schema for name, schema in properties.items() if isinstance(schema, Mapping)}
+    defaults = {name: schema.get("default") for name, schema in described.items()}
+    return {**args, **{k: v for k, v in defaults.items() if v is not None and k not in args}}
 
 
 class Pause(NamedTuple):
@@ -40,6 +48,9 @@ class Pause(NamedTuple):
     rules: list[str]
     shown: str
     """The fingerprint of the call that the user was asked about."""
+    reason: str
+    times: int
+    """How often the user has been asked. A rule that is added during the pause asks again."""
     waiting: bool = True
 
 
@@ -49,14 +60,16 @@ def decide(session: Session, call: ToolCall, agent: str, answer: bool | None, *,
     shown = fingerprint_of(Call(call.tool, args), Path())
 
     def check() -> Decision:
-        return session.check(call.tool, args, call_id=call.id, agent=agent, annotations=call.annotations)
+        return session.check(
+            call.tool, args, call_id=call.id, agent=agent, effects=call.effects, annotations=call.annotations
+        )
 
     pause = set_waiting(session, call.id, waiting=False)
     if pause and not pause.waiting:
         if answer is not None:
             return Decision("deny", _ANSWERED, tuple(pause.rules))
         pause = None  # Some models give every call the same id.
-    if answer is False or (pause and pause.shown == shown and _was_rejected(session, pause)):
+    if answer is False or (pause and pause.shown == shown and _status(session, pause) == "rejected"):
         _withdraw(session, pause)
         return Decision("deny", _REFUSED, tuple(pause.rules) if pause else ())
     if pause and pause.shown != shown:
@@ -64,6 +77,8 @@ def decide(session: Session, call: ToolCall, agent: str, answer: bool | None, *,
     agreed = set(pause.rules) if pause and answer and (edited or pause.shown == shown) else set()
 
     decision = check()
+    if pause and decision.approval not in (None, pause.approval) and _status(session, pause) == "pending":
+        _withdraw(session, pause)  # This worker has another folder, so the store holds the call anew.
     # Calls that are exactly alike share an approval, so a twin may take the one that is given here.
     for _ in range(_MOST_TRIES):
         if not (decision.approval and agreed.issuperset(decision.rules)):
@@ -72,7 +87,8 @@ def decide(session: Session, call: ToolCall, agent: str, answer: bool | None, *,
             session.approve(decision.approval)
         decision = check()
     if decision.approval:
-        asked = Pause(decision.approval, list(decision.rules), shown)
+        times = pause.times + 1 if pause else 1
+        asked = Pause(decision.approval, list(decision.rules), shown, decision.reason, times)
         _update(session, call.id, lambda _: asked)
     return decision
 
@@ -83,11 +99,11 @@ def find(session: Session, call_id: str) -> Pause | None:
 
 def set_waiting(session: Session, call_id: str, *, waiting: bool) -> Pause | None:
     """Returns the pause as it was, so that of two workers with the same answer only one finds it waiting."""
-    return _update(session, call_id, lambda pause: pause._replace(waiting=waiting) if pause else None)
+    return _update(session, call_id, lambda old: old._replace(waiting=waiting, reason="") if old else None)
 
 
-def _was_rejected(session: Session, pause: Pause) -> bool:
-    return any(call.id == pause.approval and call.status == "rejected" for call in session.stopped())
+def _status(session: Session, pause: Pause) -> str:
+    return next((call.status for call in session.stopped() if call.id == pause.approval), "")
 
 
 def _withdraw(session: Session, pause: Pause | None) -> None:

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rulekeep.adapters._api import Session
@@ -39,15 +39,23 @@ class Run:
     """Whether a person writes its prompts and reads its replies."""
     retries: int
     proposes: bool
+    effects: Mapping[str, tuple[str, ...]]
+    """What the application has declared that its tools do."""
 
     def session(self) -> Session:
         return self.sessions.open(self.id, self.owner)
 
     def hear(self, text: str, turn_id: str = "") -> None:
-        """Read a prompt once. With no `turn_id`, the same words are a retry until they are answered."""
+        """Read a prompt once. The same `turn_id` is a retry, and so are words that await their answer."""
         if self.outermost and text.strip():
             with self._warning("the user's turn"):
                 self.sessions.hear(self.id, self.owner, Turn(text, turn_id))
+
+    def has_heard(self) -> bool:
+        """Whether the session has had a turn of the user's. If the store cannot say, it may have."""
+        with self._warning("a look at the session"):
+            return self.session()._workspace.look().conversation.turn > 0
+        return True
 
     def instructions(self) -> str:
         """What follows the static system text, or "". It stays the same while the rules do."""
@@ -67,6 +75,7 @@ class Run:
         """
         try:
             session = self.session()
+            call = replace(call, effects=self.effects.get(call.tool, call.effects))
             decision = pauses.decide(session, call, self.agent, answer, edited=edited)
             if decision.approval:
                 close_turn(session)
@@ -87,6 +96,11 @@ class Run:
             "rules": list(decision.rules),
             "reason": decision.reason,
         }
+
+    def suspend(self, call_id: str) -> None:
+        """The tool has paused for a question of its own, so the answer that let it start will come again."""
+        with self._warning("a tool's pause"):
+            pauses.set_waiting(self.session(), call_id, waiting=True)
 
     @contextmanager
     def calling(self) -> Iterator[None]:
@@ -118,6 +132,12 @@ class Run:
                     return decision.reason
                 close_turn(session)
         return ""
+
+    def answered(self) -> None:
+        """End a turn whose reply is data, which no rule on replies is about."""
+        if self.outermost:
+            with self._warning("the end of the turn"):
+                close_turn(self.session())
 
     def compacted(self, marker: str) -> None:
         """Note a compaction, unless the last one had this marker: its id, or the text of its summary."""

@@ -58,6 +58,11 @@ class Sessions:
                 self._unheard.setdefault((id, owner), []).append(turn)
             raise
 
+    def missing_from(self, other: Sessions) -> list[str]:
+        """The options that stop calls here, and would not in the other's sessions."""
+        binding = {name: self._options.get(name) for name in ("rules_file", "policy")}
+        return [name for name, own in binding.items() if own and own != other._options.get(name)]
+
     def _database(self) -> Database:
         database = open_database(self._store)
         if database.path:
@@ -69,19 +74,19 @@ class Sessions:
 
 
 def _hear(session: Session, turn: Turn) -> None:
-    turn_id = turn.id or _id_until_answered(session, turn.text)
-    if turn_id in session._workspace.look().conversation.heard:
+    heard = session._workspace.look().conversation.heard
+    if turn.id in heard or (turn_id := _id_until_answered(session, turn)) in heard:
         return
     receipts = [change.receipt for change in session.observe(turn.text, turn_id=turn_id)]
     session._update_memo(_RECEIPTS, lambda _: json.dumps(receipts) if receipts else "")
 
 
-def _id_until_answered(session: Session, text: str) -> str:
-    """Where turns have no ids, the same words are a retry until the agent has answered them."""
-    words = digest(text)
-    new = f"{words} {uuid.uuid4().hex[:8]}"
+def _id_until_answered(session: Session, turn: Turn) -> str:
+    """The same words are a retry, and keep the id of their first try, until the agent has answered them."""
+    words = digest(turn.text)
+    new = f"{words} {turn.id or uuid.uuid4().hex[:8]}"
     old = session._update_memo(_OPEN_TURN, lambda old: old if old.startswith(words) else new)
-    return old if old.startswith(words) else new
+    return (old if old.startswith(words) else new).partition(" ")[2]
 
 
 def close_turn(session: Session) -> None:

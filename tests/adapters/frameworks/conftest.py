@@ -3,6 +3,14 @@ import pytest
 from tests.adapters.frameworks.stage import DRIVERS, load
 
 
+@pytest.fixture(autouse=True)
+def no_telemetry(monkeypatch):
+    for name in ("LANGSMITH_TRACING", "LANGSMITH_TRACING_V2", "LANGCHAIN_TRACING_V2"):
+        monkeypatch.setenv(name, "false")
+    monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "true")
+    monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
+
+
 @pytest.fixture
 def anyio_backend():
     return "asyncio"

@@ -18,6 +18,8 @@ from uuid import uuid4
 SYSTEM = "You are an office assistant."
 SUMMARY = "The user and the assistant talked about office work."
 DRIVERS = sorted(path.stem for path in Path(__file__).with_name("drivers").glob("[!_]*.py"))
+FRAMEWORKS = [name for name in DRIVERS if name.startswith(("lang", "openai_agents", "pydantic", "google"))]
+"""The drivers that can also make several calls in one step, and hand a paused run to another process."""
 
 
 def load(driver):
@@ -31,6 +33,11 @@ class Call:
     tool: str
     args: dict
     id: str = field(default_factory=lambda: f"call_{uuid4().hex[:12]}")
+
+
+def calls_in(step):
+    """A step that is a list makes several calls at once."""
+    return [] if isinstance(step, str) else step if isinstance(step, list) else [step]
 
 
 @dataclass
@@ -104,6 +111,13 @@ class Chat:
 
         It may happen as late as the start of the next turn.
         """
+        raise NotImplementedError
+
+    async def dump(self) -> bytes:
+        """What the framework would persist of the conversation and its pause."""
+        raise NotImplementedError
+
+    async def restore(self, dumped):
         raise NotImplementedError
 
     async def close(self):

@@ -1,0 +1,29 @@
+"""An adapter whose framework is not installed says how to install it."""
+
+import sys
+from importlib import import_module
+
+import pytest
+
+PACKAGES = {
+    "langchain": "langchain",
+}
+
+
+class Uninstalled:
+    def __init__(self, package):
+        self.package = package
+
+    def find_spec(self, name, *_):
+        if name.partition(".")[0] == self.package:
+            raise ModuleNotFoundError(f"No module named {name!r}", name=name)
+
+
+@pytest.mark.parametrize(("adapter", "package"), PACKAGES.items())
+def test_missing_extra_gives_the_install_command(monkeypatch, adapter, package):
+    module = f"rulekeep.adapters.{adapter}"
+    for name in [name for name in sys.modules if f"{name}.".startswith((f"{module}.", f"{package}."))]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setattr(sys, "meta_path", [Uninstalled(package), *sys.meta_path])
+    with pytest.raises(ImportError, match=rf'pip install ".*\[{adapter.replace("_", "-")}\]"'):
+        import_module(module)

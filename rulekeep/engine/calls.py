@@ -14,6 +14,7 @@ from rulekeep.rules.conversation import Desk
 from rulekeep.rules.decide import EDIT, Mark, Objection, Ruling, Situation, Verdict, decide, marks_left
 from rulekeep.rules.effects import Effect
 from rulekeep.rules.grants import StoppedCall, pin
+from rulekeep.rules.index import Concern
 from rulekeep.rules.patterns import glob_matches
 from rulekeep.rules.policies import Action, ActionApproval, Limit
 from rulekeep.rules.reasons import reason_for
@@ -76,17 +77,19 @@ def failure(error: Exception) -> Decision:
 
 
 def check_call(
-    desk: Desk, attempt: Attempt, in_force: Sequence[Rule], exempt_tools: Sequence[str]
+    desk: Desk, attempt: Attempt, concerns: Sequence[Concern], exempt_tools: Sequence[str]
 ) -> Decision:
     """Decide, and leave on the desk what the decision spends or must remember."""
-    rules = _binding(in_force, attempt, exempt_tools)
+    if _is_exempt(attempt, exempt_tools):
+        concerns = [concern for concern in concerns if concern.rule.locked]
+    rules = [concern.rule for concern in concerns]
     fingerprint = fingerprint_of(attempt.call, attempt.cwd)
     stopped = next((c for c in reversed(desk.stopped.values()) if c.fingerprint == fingerprint), None)
     passed = [m for m in desk.marks if (m.key, m.call_id) == (f"{_PASSED} {fingerprint}", attempt.call_id)]
     waived = {rule_id for mark in passed for rule_id in mark.target.split()}
     now = desk.book.now
     situation = Situation(now, desk.marks, desk.grants, fingerprint)
-    ruling = decide([rule for rule in rules if rule.id not in waived], attempt.effects, situation)
+    ruling = decide([concern for concern in concerns if concern.rule.id not in waived], situation)
 
     if ruling.verdict == "allow":
         _let_through(desk, attempt, ruling, rules, fingerprint, repeated=bool(passed))
@@ -106,15 +109,12 @@ def check_call(
     return replace(decision, approval=logged.id if ruling.verdict == "ask" else None)
 
 
-def _binding(rules: Sequence[Rule], attempt: Attempt, exempt_tools: Sequence[str]) -> list[Rule]:
-    if not rules:
-        return []
+def _is_exempt(attempt: Attempt, exempt_tools: Sequence[str]) -> bool:
     names = {
         attempt.call.tool,
         *(n for e in attempt.effects if e.name == "tool" for n in e.facts.get("name", ())),
     }
-    exempt = any(glob_matches(pattern, name) for pattern in exempt_tools for name in names)
-    return [*(rule for rule in rules if rule.locked or not exempt), SELF_PROTECTION]
+    return any(glob_matches(pattern, name) for pattern in exempt_tools for name in names)
 
 
 def _let_through(

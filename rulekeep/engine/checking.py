@@ -15,10 +15,12 @@ from rulekeep.engine.outside import OutsidePolicy, Question, as_rules
 from rulekeep.engine.workspace import Workspace
 from rulekeep.errors import RulekeepError
 from rulekeep.rules.conversation import Desk
-from rulekeep.rules.policies import watched_paths
+from rulekeep.rules.index import Concern, RuleIndex
 from rulekeep.rules.rule import Rule
+from rulekeep.rules.sieve import PathPatterns
 
 _log = logging.getLogger("rulekeep")
+_SELF_PROTECTION = RuleIndex([calls.SELF_PROTECTION])
 
 
 @dataclass(slots=True)
@@ -45,24 +47,27 @@ class Check:
 
     def _at(self, desk: Desk, *, always_analyse: bool = False) -> Decision:
         workspace = self.workspace
-        rules = workspace.binding(desk)
-        if not (rules or always_analyse or self.outside):
+        index = workspace.binding(desk.book)
+        if not (index.rules or always_analyse or self.outside):
             return Decision()
-        world = self._world(rules)
+        world = self._world(index.paths)
         effects = tuple(analyse(self.call, world))
         attempt = Attempt(self.call, effects, world.cwd, self.call_id, self.agent, self.watching)
-        rules = [*rules, *self._consult(attempt)]
-        return calls.check_call(desk, attempt, rules, workspace.rules_file.load().exempt_tools)
+        outside = [Concern(rule, effects) for rule in self._consult(attempt)]
+        concerns = [*index.concerns(effects), *outside, *_SELF_PROTECTION.concerns(effects)]
+        if not (concerns and (index.rules or outside)):
+            return Decision(effects=effects)
+        return calls.check_call(desk, attempt, concerns, workspace.rules_file.load().exempt_tools)
 
-    def _world(self, rules: list[Rule]) -> World:
+    def _world(self, watched: PathPatterns) -> World:
         workspace = self.workspace
         own_files = (workspace.database.path, workspace.rules_file.path)
         return World(
-            project=Path(workspace.identity.folder),
+            project=workspace.folder,
             cwd=self.cwd or Path.cwd(),
             home=Path.home(),
             rulekeep_home=settings.home(),
-            watched=frozenset(path for r in rules for policy in r.policies for path in watched_paths(policy)),
+            watched=watched,
             protected=(*filter(None, own_files), *settings.installed_files()),
         )
 

@@ -43,7 +43,7 @@ class Editing:
         """The events of one rule or of all, oldest first."""
         desk = self._workspace.look()
         ids = {rule.id for rule in desk.book} if rule_id is None else {_find(desk, rule_id).id}
-        events = [event for event in (*desk.history, *desk.book.events) if event.rule.id in ids]
+        events = [event for event in (*desk.book.history(), *desk.book.events) if event.rule.id in ids]
         return events if rule_id else sorted(events, key=lambda event: event.source.time)
 
     def add(self, rule: str) -> Rule:
@@ -96,7 +96,7 @@ class Editing:
         """Take back the last turn or command that changed rules. Again takes back the one before."""
 
         def undo(desk: Desk) -> list[Change]:
-            if not lifecycle.undo(desk.book, desk.history):
+            if not lifecycle.undo(desk.book):
                 raise UsageError("there is no change to undo; `rulekeep log` shows the history")
             return receipts.changes(desk.book.events, (), "en")
 

@@ -2,23 +2,27 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import lru_cache
 from pathlib import Path
 
 from rulekeep.engine import settings
+from rulekeep.engine.analysis.locations import exists
+from rulekeep.engine.stamps import Stamp, stamp_of
 from rulekeep.engine.textfile import read_text
 from rulekeep.errors import RuleSyntaxError
 from rulekeep.grammar.language import parse_exemption, parse_rule
 from rulekeep.rules.rule import Rule, Source
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class LockedRules:
     rules: tuple[Rule, ...] = ()
     exempt_tools: tuple[str, ...] = ()
+
+
+_NONE = LockedRules()
 
 
 class RulesFile:
@@ -28,14 +32,21 @@ class RulesFile:
         named = path or settings.named_rules_file()
         self.path = named or settings.usual_rules_file()
         self._required = named is not None
+        self._loaded: tuple[Stamp | None, LockedRules] = (None, _NONE)
 
     def load(self) -> LockedRules:
         """The rules as the file has them now.
 
         Once seen, the file must stay: some editors take it away for a moment as they save.
         """
-        self._required = self._required or os.path.lexists(self.path)
-        return _parse(read_text(self.path), self.path) if self._required else LockedRules()
+        self._required = self._required or exists(str(self.path))
+        if not self._required:
+            return _NONE
+        stamp, (last_stamp, rules) = stamp_of(self.path), self._loaded
+        if not stamp or stamp != last_stamp:
+            rules = _parse(read_text(self.path), self.path)
+            self._loaded = stamp, rules
+        return rules
 
 
 @lru_cache(maxsize=16)

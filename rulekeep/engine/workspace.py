@@ -4,21 +4,24 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from datetime import datetime, timedelta
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import TypeVar
 
 from rulekeep.engine import settings
-from rulekeep.engine.locked import RulesFile
+from rulekeep.engine.locked import LockedRules, RulesFile
 from rulekeep.engine.project import anchored, checkout_of, project_of
 from rulekeep.engine.reporting import Reporter
 from rulekeep.engine.store import archive, retention, snapshot
 from rulekeep.engine.store.database import Database
+from rulekeep.engine.store.ledgers import Ledger
 from rulekeep.engine.store.snapshot import Identity, Snapshot
 from rulekeep.errors import UsageError
 from rulekeep.rules import lifecycle, receipts
 from rulekeep.rules.conversation import Desk
-from rulekeep.rules.ledger import KEPT, Book
-from rulekeep.rules.rule import Compiler, Moment, Rule
+from rulekeep.rules.index import RuleIndex
+from rulekeep.rules.ledger import KEPT, Book, Event, Standing
+from rulekeep.rules.rule import Compiler, Moment
 
 T = TypeVar("T")
 Clock = Callable[[], datetime]
@@ -51,8 +54,10 @@ class Workspace:
             raise UsageError(
                 f'the session "{session_id}" belongs to another owner; give each owner their own ids'
             )
-        self._latest = Snapshot(self.identity)
-        self._checkout = checkout_of(Path(self.identity.folder))
+        self._latest = Snapshot.empty(self.identity)
+        self.folder = Path(self.identity.folder)
+        self._standing = lru_cache(maxsize=1)(partial(_standing, self.identity.project))
+        self._index = lru_cache(maxsize=1)(partial(_index, self.folder, checkout_of(self.folder)))
 
     def _open(self, new: Identity) -> Identity:
         with self.database.read() as connection:
@@ -68,12 +73,11 @@ class Workspace:
 
     def fork(self, session_id: str) -> Workspace:
         archive.fork_session(self.database, self.identity.id, session_id, self.now())
-        folder = Path(self.identity.folder)
         return Workspace(
             self.database,
             session_id,
             owner=None,
-            folder=folder,
+            folder=self.folder,
             rules_file=self.rules_file,
             clock=self._clock,
             reporter=self.reporter,
@@ -83,11 +87,9 @@ class Workspace:
         time = self._clock()
         return time if time.tzinfo else time.astimezone()
 
-    def binding(self, desk: Desk) -> list[Rule]:
+    def binding(self, book: Book) -> RuleIndex:
         """The rules in force, with their paths as this session's calls must be matched against them."""
-        rules = desk.book.in_force()
-        at_the_top = str(self._checkout) == self.identity.folder
-        return rules if at_the_top else [anchored(rule, self._checkout) for rule in rules]
+        return self._index(Standing(book.in_force(), book.project) if book.events else book.stored)
 
     def look(self) -> Desk:
         """A desk to read from. What is changed on it is lost, and looking does not count as use."""
@@ -101,8 +103,7 @@ class Workspace:
         Most work changes nothing, so it is tried without the write lock first. If it does change
         something and another writer came between, it is done again: it must have no other effects.
         """
-        with self.database.read() as connection:
-            seen = self._latest = snapshot.load(connection, self._latest)
+        seen = self._latest = snapshot.refreshed(self.database, self._latest)
         desk, result = self._attempt(seen, work, by, new_turn)
         idle = seen.touched is not None and abs(desk.book.now.time - seen.touched) > _HEARTBEAT
         if _is_unchanged(seen, desk) and not (is_use and idle):
@@ -111,6 +112,7 @@ class Workspace:
         for session in (None,) if _changes_kept_rules(desk) else (self.identity.id, None):
             with self.database.write(self.identity.owner, session) as connection:
                 if (current := snapshot.load(connection, seen)) is not seen:
+                    current.history(connection)  # The work could not read it from within this transaction.
                     desk, result = self._attempt(seen := current, work, by, new_turn)
                 if session is None or not _changes_kept_rules(desk):
                     snapshot.save(connection, seen, desk)
@@ -129,20 +131,35 @@ class Workspace:
         if new_turn:
             conversation = conversation.but(turn=conversation.turn + 1)
         book = Book(
-            (*self.rules_file.load().rules, *state.rules),
+            self._standing(self.rules_file.load(), state.kept, state.own),
+            partial(self._history, state),
             Moment(conversation.turn, self.now()),
             session=self.identity.id,
             batch=conversation.batch + 1,
-            project=self.identity.project,
             by=by,
         )
         lifecycle.expire(book)
         live = [grant for grant in state.grants if grant.is_live(book.now.time)]
-        desk = Desk(book, conversation, state.history, live, dict(state.stopped), list(state.marks))
+        desk = Desk(book, conversation, live, dict(state.stopped), list(state.marks))
         result = work(desk)
         if book.events:
             desk.close_batch()
         return desk, result
+
+    def _history(self, state: Snapshot) -> tuple[Event, ...]:
+        if state.kept.events is not None and state.own.events is not None:
+            return state.kept.events + state.own.events
+        with self.database.read() as connection:
+            return state.history(connection)
+
+
+def _standing(project: str, locked: LockedRules, kept: Ledger, own: Ledger) -> Standing:
+    return Standing((*locked.rules, *kept.standing.values(), *own.standing.values()), project)
+
+
+def _index(folder: Path, checkout: Path, standing: Standing) -> RuleIndex:
+    rules = (rule for rule in standing.rules.values() if rule.in_force)
+    return RuleIndex(rules if folder == checkout else (anchored(rule, checkout) for rule in rules))
 
 
 def _changes_kept_rules(desk: Desk) -> bool:

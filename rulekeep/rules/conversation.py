@@ -10,7 +10,7 @@ from pydantic import AwareDatetime
 
 from rulekeep.rules.decide import Mark
 from rulekeep.rules.grants import LIFETIME, Grant, StoppedCall
-from rulekeep.rules.ledger import Book, Event
+from rulekeep.rules.ledger import Book
 from rulekeep.rules.matching import overlap
 from rulekeep.rules.policies import Action, Model
 from rulekeep.rules.rule import Rule
@@ -86,7 +86,6 @@ class Desk:
 
     book: Book
     conversation: Conversation
-    history: Sequence[Event] = ()
     grants: list[Grant] = field(default_factory=list)
     stopped: dict[str, StoppedCall] = field(default_factory=dict)
     marks: list[Mark] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -12,6 +12,7 @@ from rulekeep.rules import policies as p
 from rulekeep.rules.content import find_forbidden, lacks_required, mask
 from rulekeep.rules.effects import Effect, includes
 from rulekeep.rules.grants import Grant, target_of
+from rulekeep.rules.index import Concern
 from rulekeep.rules.matching import Match, match, match_gate
 from rulekeep.rules.printer import print_action
 from rulekeep.rules.rule import Moment, Rule
@@ -71,11 +72,11 @@ class Ruling:
         return max((o.verdict for o in self.objections), key=STRICTNESS.index, default="allow")
 
 
-def decide(rules: Sequence[Rule], effects: Sequence[Effect], situation: Situation) -> Ruling:
+def decide(concerns: Iterable[Concern], situation: Situation) -> Ruling:
     """The strictest objection that no grant excuses wins. With none, the call is allowed."""
     objections = [
         Objection(rule, policy, effect, _verdict(rule, policy, found), detail)
-        for rule in rules
+        for rule, effects in concerns
         if rule.in_force
         for policy in rule.policies
         for effect, found, detail in _breaches(rule, policy, effects, situation)

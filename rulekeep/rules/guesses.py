@@ -203,7 +203,7 @@ def _pointed_at(desk: Desk, guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]
 def is_fresh(desk: Desk, rule: Rule) -> bool:
     """Whether the user's last turn was about the rule, or it has stopped a call since."""
     last = desk.book.now.turn - 1
-    changed = any(e.rule.id == rule.id and e.source.turn == last and e.is_chosen for e in desk.history)
+    changed = any(e.rule.id == rule.id and e.source.turn == last and e.is_chosen for e in desk.book.history())
     return changed or any(rule.id in call.rules and call.turn == last for call in desk.open_calls())
 
 

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from rulekeep.rules.ledger import KEPT, Book, Event, EventKind
 from rulekeep.rules.policies import AnyGate, Policy, bound_actions
 from rulekeep.rules.revisions import displaces, equivalent
-from rulekeep.rules.rule import Compiler, Draft, Moment, Reach, Rule, Scope, Span
+from rulekeep.rules.rule import Compiler, Draft, Reach, Rule, Scope, Span
 from rulekeep.rules.words import occurs, resemblance, words_of
 
 MOST_REMARKS = 80
@@ -166,16 +166,8 @@ def confirm(book: Book, rule: Rule, words: str = "") -> Rule:
     return book.record("confirmed", rule.but(sure=True), words)
 
 
-def is_due(rule: Rule, now: Moment) -> bool:
-    """Whether the clock or the turn has ended the rule or its suspension."""
-    pause_over = rule.pause is not None and rule.pause.is_over(now)
-    return rule.status in ("active", "suspended") and (pause_over or rule.scope.is_over(now))
-
-
 def expire(book: Book) -> None:
-    for rule in book:
-        if not is_due(rule, book.now):
-            continue
+    for rule in book.due():
         if rule.scope.is_over(book.now):
             book.record("expired", rule.but(status="expired", pause=None), by="clock")
         else:
@@ -192,11 +184,12 @@ def end_task(book: Book) -> None:
             resume(book, rule)
 
 
-def undo(book: Book, history: Sequence[Event]) -> bool:
+def undo(book: Book) -> bool:
     """Take back the session's last change that has not been taken back. Returns whether there was one.
 
     A rule that has changed again since, by expiring or in another session, is left as it is.
     """
+    history = book.history()
     own = [event for event in history if event.session == book.session]
     undone = {event.undoes for event in own}
     batches = {event.batch for event in own if event.is_chosen and event.kind != "undone"}

@@ -72,6 +72,11 @@ def is_of_kind(kind: str, spellings: Sequence[str]) -> bool:
     return bool(hits) and not any(hit.startswith("!") for hit in hits)
 
 
+def patterns_of_kind(kind: str) -> list[str]:
+    """Every file of the kind matches one of these."""
+    return [pattern for pattern in KINDS[kind] if not pattern.startswith("!")]
+
+
 def host_matches(pattern: str, host: str) -> bool:
     """A host includes its subdomains."""
     return glob_matches(pattern, host) or glob_matches(f"*.{pattern}", host)
@@ -112,12 +117,15 @@ def command_matches(pattern: str, command: Command) -> bool:
         return False
     if not all(any(fnmatchcase(given, flag) for given in command.flags) for flag in wanted.flags):
         return False
-    words = [word.removeprefix("./") or word for word in command.words]
-    needed = [word.removeprefix("./") or word for word in wanted.words]
+    (_, *words), (_, *needed) = command_words(command), command_words(wanted)
     if needed and wanted.program != "*" and not (words and glob_matches(needed[0], words[0])):
         return False
     remaining = iter(words)
     return all(any(glob_matches(need, word) for word in remaining) for need in needed)
+
+
+def command_words(command: Command) -> list[str]:
+    return [command.program, *[word.removeprefix("./") or word for word in command.words]]
 
 
 _MATCHERS: Mapping[str, Callable[[str, str], bool]] = {
@@ -130,3 +138,18 @@ _MATCHERS: Mapping[str, Callable[[str, str], bool]] = {
 
 def value_matches(fact: str, pattern: str, value: str) -> bool:
     return _MATCHERS.get(fact, glob_matches)(pattern, value)
+
+
+def globs_in(fact: str, pattern: str) -> Sequence[str]:
+    """If the pattern matches a value, each of these globs matches one of the `words_in` that value."""
+    if fact == "path":
+        return _parse_path_pattern(pattern)[1]
+    return [f"*{pattern}"] if fact == "host" else words_in(fact, [pattern])
+
+
+def words_in(fact: str, values: Sequence[str]) -> Sequence[str]:
+    if fact == "path":
+        return "/".join(values).split("/")
+    if fact == "command":
+        return [word for value in values for word in command_words(split_command(value))]
+    return [value.removeprefix("#") for value in values] if fact == "channel" else values

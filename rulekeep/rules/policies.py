@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 
 from rulekeep.errors import suggest
 from rulekeep.rules.effects import EFFECTS, facts_of, includes, related
-from rulekeep.rules.patterns import KINDS, split_command
+from rulekeep.rules.patterns import KINDS, patterns_of_kind, split_command
 
 Text = Annotated[str, Field(min_length=1)]
 Comparison = Literal[">", ">=", "<", "<="]
@@ -324,4 +324,4 @@ def watched_paths(policy: Policy) -> Iterator[str]:
     for action in bound_actions(policy):
         yield from action.values("path")
         for kind in action.values("kind"):
-            yield from (pattern for pattern in KINDS[kind] if not pattern.startswith("!"))
+            yield from patterns_of_kind(kind)

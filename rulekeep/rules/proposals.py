@@ -111,7 +111,7 @@ def _losses(desk: Desk) -> Iterator[tuple[Rule, Event]]:
     book = desk.book
     in_force = {(rule.words, rule.policies) for rule in book.in_force()}
     latest: dict[str, Rule] = {}
-    for event in (*desk.history, *book.events):
+    for event in (*book.history(), *book.events):
         before, latest[event.rule.id] = latest.get(event.rule.id), event.rule
         if before is None or event.kind not in _LOOSENING or book.get(before.id) is None:
             continue
@@ -134,6 +134,6 @@ def _follows(event: Event, turn: Turn, book: Book) -> bool:
 
 def _refuse_flood(desk: Desk) -> None:
     book = desk.book
-    own = (e for e in (*desk.history, *book.events) if e.session == book.session and e.is_chosen)
+    own = (e for e in (*book.history(), *book.events) if e.session == book.session and e.is_chosen)
     if sum(e.source.turn == book.now.turn and e.source.compiler in PROPOSERS for e in own) >= MOST_PER_TURN:
         raise UsageError(f"{MOST_PER_TURN} rules were proposed in this turn already; propose no more")

@@ -130,6 +130,11 @@ class Rule(Draft):
         return self.source.compiler == "file"
 
     @property
+    def stands(self) -> bool:
+        """Whether it has not ended."""
+        return self.status in ("active", "suspended")
+
+    @property
     def in_force(self) -> bool:
         return self.status == "active" and self.tier != "remark"
 

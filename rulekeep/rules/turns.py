@@ -93,7 +93,7 @@ def _settle(desk: Desk, said: d.Plain) -> None:
         case d.TaskEnd():
             lifecycle.end_task(desk.book)
         case d.Undo():
-            if not lifecycle.undo(desk.book, desk.history):
+            if not lifecycle.undo(desk.book):
                 desk.tell("unmatched")
         case d.Recite():
             desk.tell("listed", rules=desk.book.in_force())

@@ -12,6 +12,7 @@ from rulekeep.grammar.language import parse_policies
 from rulekeep.rules import printer, revisions
 from rulekeep.rules.decide import STRICTNESS, Situation, decide
 from rulekeep.rules.effects import EFFECTS, facts_of, includes
+from rulekeep.rules.index import RuleIndex
 from rulekeep.rules.matching import Match, covers, match, match_gate
 from rulekeep.rules.policies import Policy
 from rulekeep.rules.rule import Moment, Rule, Source, Span
@@ -31,7 +32,7 @@ def strictness(policies, effects, status="active"):
         Rule(id=f"r{n}", spans=(Span(text="words"),), policies=(policy,), source=source, status=status)
         for n, policy in enumerate(policies)
     ]
-    return STRICTNESS.index(decide(made, effects, Situation(NOW)).verdict)
+    return STRICTNESS.index(decide(RuleIndex(made).concerns(effects), Situation(NOW)).verdict)
 
 
 def effects_of(action):

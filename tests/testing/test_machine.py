@@ -56,6 +56,7 @@ def test_a_tool_needs_a_list_of_targets():
 
 def revoked_rules_still_decide(patch):
     patch.setattr(Rule, "in_force", property(lambda rule: rule.status in ("active", "revoked")))
+    patch.setattr(Rule, "stands", property(lambda rule: rule.status in ("active", "suspended", "revoked")))
 
 
 def revoked_rules_are_still_rendered(patch):

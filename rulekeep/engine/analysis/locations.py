@@ -57,7 +57,7 @@ def _may_pass_a_link(path: str, world: World) -> bool:
         location = f"{location}/{part}"
         if not exists(location):
             return False
-        if os.path.islink(location):  # noqa: PTH114 - building a `Path` takes longer than the check.
+        if is_link(location):
             return True
     return False
 
@@ -68,6 +68,11 @@ def exists(location: str) -> bool:
         return os.access(location, os.F_OK, follow_symlinks=False)
     except (ValueError, NotImplementedError):
         return os.path.lexists(location)
+
+
+def is_link(location: str) -> bool:
+    """On Windows, which has junctions and short names too, whether it may be one."""
+    return os.name == "nt" or os.path.islink(location)  # noqa: PTH114 - building a `Path` takes longer.
 
 
 def is_folder(location: str) -> bool:

@@ -13,9 +13,9 @@ from pathlib import Path
 from rulekeep.engine.analysis import walk
 from rulekeep.engine.analysis.locations import PLACES, below, exists, joined, locate, real, spellings
 from rulekeep.engine.analysis.walk import Filter
+from rulekeep.engine.analysis.watches import watch_of, watches
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.effects import Effect, includes
-from rulekeep.rules.patterns import path_matches
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_GLOB_MATCHES = 200
@@ -49,7 +49,7 @@ def file_effects(
     recursive = recursive or name == "file.move"
     absolute = joined(path, world.cwd, world)
     globbed = glob and len(path) <= walk.LONGEST_GLOB and walk.has_wildcard(path)
-    links = _watched_links(world)
+    links = watches(world).placed.links(world)
     roots: dict[str, bool] = {}
     for match, certain in (_matches(absolute, world) if globbed else {absolute: True}).items():
         roots |= dict.fromkeys(_aliases(match, links, world, follow=name not in _ON_THE_LINK), certain)
@@ -96,10 +96,8 @@ def _spellings_for_writing(location: str, world: World) -> tuple[str, ...]:
     *others, relative = spelt = spellings(location, world)
     if not _is_scratch(location, world):
         return spelt
-    anchored = (
-        watch.pattern for watch in walk.watches(world) if not watch.floats and watch.pattern != "../**"
-    )
-    return spelt if any(path_matches(pattern, relative) for pattern in anchored) else (*others, "../…")
+    naming = (watch_of(p, world) for p in world.watched.matching(relative) if p != "../**")
+    return spelt if any(not watch.floats for watch in naming) else (*others, "../…")
 
 
 def _is_scratch(location: str, world: World) -> bool:
@@ -142,16 +140,7 @@ def _matches(glob: str, world: World) -> dict[str, bool]:
 
 def is_watched(path: str, world: World) -> bool:
     """Whether a rule in force names the path."""
-    spelt = spellings(locate(path, world.cwd, world), world)
-    return any(path_matches(pattern, spelling) for pattern in world.watched for spelling in spelt)
-
-
-def _watched_links(world: World) -> dict[str, str]:
-    """The watched locations that lead somewhere else, with where they lead."""
-    prefixes = dict.fromkeys(watch.prefix for watch in walk.watches(world))
-    return {
-        prefix: target for prefix in prefixes if (target := real(prefix, world)) != prefix and exists(prefix)
-    }
+    return bool(world.watched.matching(*spellings(locate(path, world.cwd, world), world)))
 
 
 def _aliases(path: str, links: Mapping[str, str], world: World, *, follow: bool) -> Iterator[str]:

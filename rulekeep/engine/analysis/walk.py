@@ -7,14 +7,15 @@ import os
 import posixpath
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, KeysView, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import islice
 
-from rulekeep.engine.analysis.locations import PLACES, below, exists, is_folder, locate, spellings
+from rulekeep.engine.analysis.locations import PLACES, below, exists, is_folder, spellings
+from rulekeep.engine.analysis.watches import Watch, by_name, watches
 from rulekeep.engine.analysis.world import World
-from rulekeep.rules.patterns import path_matches
+from rulekeep.rules.patterns import glob_matches, path_matches
 
 MAX_ENTRIES = 20_000
 """How many names one walk or one glob looks at."""
@@ -84,53 +85,22 @@ def _without_braces(globs: Iterable[str]) -> tuple[str, ...]:
     return tuple(done)
 
 
-@dataclass(frozen=True, slots=True)
-class Watch:
-    """A rule's path pattern, split where its wildcards begin."""
-
-    pattern: str
-    prefix: str
-    """The location of the part without wildcards. A floating pattern is tried in the project's root."""
-    rest: tuple[str, ...]
-    floats: bool
-
-    @property
-    def sample(self) -> str:
-        """A location that the pattern matches."""
-        return posixpath.join(self.prefix, *(part for part in self.rest if part != "**"))
-
-
-@lru_cache(maxsize=32)
-def watches(world: World) -> tuple[Watch, ...]:
-    return tuple(_watch(pattern, world) for pattern in sorted(world.watched) if not pattern.startswith("!"))
-
-
-def _watch(pattern: str, world: World) -> Watch:
-    plain = pattern.replace("\\", "/").rstrip("/") or "/"
-    floats = plain.startswith("**/") or ("/" not in plain and plain not in (".", "..", "~"))
-    parts = plain.removeprefix("**/").removesuffix("/**").split("/")
-    literal = list(takewhile(lambda part: "*" not in part and "?" not in part, parts))
-    prefix = locate("/".join([*literal, ""]), world.project, world)
-    return Watch(pattern, prefix, tuple(parts[len(literal) :]), floats)
-
-
 def watched_beneath(root: str, narrowed: Filter, world: World) -> dict[str, bool]:
     """The watched locations beneath `root`, each with whether it is certain to be reached."""
     found: dict[str, bool] = {}
     if exists(root) and not is_folder(root):
         return found
-    walks: defaultdict[str, list[Watch]] = defaultdict(list)
-    for watch in watches(world):
-        if watch.floats or below(root, watch.prefix) is not None:
-            if watch.floats or watch.rest:
-                walks[root].append(watch)
-        elif below(watch.prefix, root) and not narrowed.skips(names_from(root, watch.prefix, world)):
+    known = watches(world)
+    around = [watch for watch in known.placed.down_to(root) if watch.rest and not watch.floats]
+    walks = defaultdict[str, list[Watch]](list, {root: around} if around or known.floating else {})
+    for watch in sorted(known.placed.beneath(root)):
+        if not watch.floats and not narrowed.skips(names_from(root, watch.prefix, world)):
             if is_folder(watch.prefix) and (watch.rest or narrowed.include):
                 walks[watch.prefix].append(watch)
             elif narrowed.takes(names_from(root, watch.sample, world)):
                 found[watch.sample] = True
     for start, wanted in walks.items():
-        found = _Walk(root, narrowed, wanted, world).run(start) | found
+        found = _Walk(root, start, narrowed, wanted, world).run() | found
     return found
 
 
@@ -142,15 +112,27 @@ def names_from(root: str, location: str, world: World) -> tuple[str, ...]:
 
 
 class _Walk:
-    """A breadth-first search for the files that some patterns name."""
+    """A breadth-first search for the files that some patterns name. From the root, floating ones join in."""
 
-    def __init__(self, root: str, narrowed: Filter, wanted: Sequence[Watch], world: World) -> None:
-        self._root, self._filter, self._wanted, self._world = root, narrowed, wanted, world
-        self._last_parts = [_last_part(watch) for watch in wanted]
-        self._any_last_part = re.compile("|".join(part.pattern for part in self._last_parts), re.IGNORECASE)
+    def __init__(self, root: str, start: str, narrowed: Filter, wanted: list[Watch], world: World) -> None:
+        self._root, self._start, self._filter, self._wanted, self._world = (
+            root,
+            start,
+            narrowed,
+            wanted,
+            world,
+        )
+        self._sieves = [by_name(wanted)] if wanted else []
+        self._floating: list[Watch] = []
+        if start == root:
+            known = watches(world)
+            self._sieves.append(known.floating_by_name)
+            self._floating = known.floating
+            self._wanted = wanted + [watch for watch in known.placed.down_to(root) if watch.floats]
         self._hits: Counter[Watch] = Counter()
 
-    def run(self, start: str) -> dict[str, bool]:
+    def run(self) -> dict[str, bool]:
+        start = self._start
         found: dict[str, bool] = {}
         if _UNWALKED.intersection(spellings(start, self._world)[0].split("/")):
             return found
@@ -175,14 +157,14 @@ class _Walk:
         return names_from(self._root, location, self._world)
 
     def _matching(self, name: str, location: str) -> list[Watch]:
-        if not self._any_last_part.match(name):
+        named = [w for sieve in self._sieves for w in sieve.sift([name]) if glob_matches(w.name, name)]
+        if not named:
             return []
         spelt = spellings(location, self._world)
         return [
             watch
-            for watch, last_part in zip(self._wanted, self._last_parts, strict=True)
+            for watch in named
             if self._hits[watch] < MAX_HITS
-            and last_part.match(name)
             and (name not in _CACHES or name in watch.pattern)
             and any(path_matches(watch.pattern, path) for path in spelt)
         ]
@@ -193,16 +175,11 @@ class _Walk:
 
     def _unseen(self, start: str) -> Iterator[str]:
         """Stand-ins for what may lie in the part of the tree that was not walked."""
-        for watch in self._wanted:
+        for watch in sorted({*self._wanted, *self._floating}):
             inner = below(watch.sample, self._world.project.as_posix()) if watch.floats else None
             sample = posixpath.join(start, inner) if inner else watch.sample
             if below(sample, start) is not None and self._filter.takes(self._names(sample)):
                 yield sample
-
-
-@lru_cache(maxsize=1024)
-def _last_part(watch: Watch) -> re.Pattern[str]:
-    return re.compile(fnmatch.translate(posixpath.basename(watch.sample).replace("[", "[[]")), re.IGNORECASE)
 
 
 def _entries(folder: str) -> list[tuple[str, bool]]:
@@ -237,10 +214,13 @@ def expand(glob: str) -> list[str]:
 def watched_matches(glob: str, world: World) -> Iterator[str]:
     """The watched locations that a glob would match, or lead to, if they existed."""
     parts = glob.split("/")
-    for watch in watches(world):
-        named = watch.prefix.split("/")
-        if not watch.rest and len(named) >= len(parts) and all(map(_part_matches, parts, named)):
-            yield "/".join(named[: len(parts)])
+    for watch in sorted(watches(world).placed.along(parts, _picked)):
+        if not watch.rest:
+            yield "/".join(watch.prefix.split("/")[: len(parts)])
+
+
+def _picked(part: str, names: KeysView[str]) -> Iterable[str]:
+    return [name for name in names if _part_matches(part, name)] if has_wildcard(part) else names & {part}
 
 
 def _part_matches(part: str, name: str) -> bool:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from rulekeep.rules.sieve import PathPatterns
+
 
 @dataclass(frozen=True, slots=True)
 class Call:
@@ -26,7 +28,7 @@ class World:
     home: Path
     rulekeep_home: Path
     """Holds the default store and the user's own catalogue."""
-    watched: frozenset[str] = frozenset()
+    watched: PathPatterns = field(default_factory=PathPatterns)
     """The path patterns of the rules in force, to be looked for beneath a folder that a call names."""
     protected: tuple[Path, ...] = ()
     """The session's store and rules file, and the installed hooks. Changing one is a `rulekeep.change`."""

@@ -12,7 +12,7 @@ from typing import Literal, Self
 import sqlalchemy as sa
 from pydantic import ValidationError, model_validator
 
-from rulekeep.engine.store import schema, snapshot
+from rulekeep.engine.store import ledgers, schema, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.snapshot import Identity, Snapshot
 from rulekeep.errors import NotFoundError, UsageError
@@ -64,17 +64,13 @@ def export_sessions(
     with database.read() as connection:
         if session_ids is None:
             session_ids = connection.scalars(sa.select(schema.sessions.c.id).order_by("id")).all()
-            ledgers = connection.scalars(sa.select(schema.events.c.ledger).distinct())
+            names = connection.scalars(sa.select(schema.events.c.ledger).distinct())
             prefix = schema.owner_ledger("")
-            owners = [ledger.removeprefix(prefix) for ledger in ledgers if ledger.startswith(prefix)]
-        states = [_load(connection, session_id) for session_id in session_ids]
-        everyone = sorted({*owners, *(state.identity.owner for state in states)})
-        kept = {owner: snapshot.read_events(connection, schema.owner_ledger(owner)) for owner in everyone}
-    return Archive(sessions=tuple(map(_archived, states)), kept=kept)
-
-
-def _load(connection: sa.Connection, session_id: str) -> Snapshot:
-    return snapshot.load(connection, Snapshot(_identity(connection, session_id)))
+            owners = [ledger.removeprefix(prefix) for ledger in names if ledger.startswith(prefix)]
+        sessions = [_archived(connection, session_id) for session_id in session_ids]
+        everyone = sorted({*owners, *(session.identity.owner for session in sessions)})
+        kept = {owner: ledgers.read_events(connection, schema.owner_ledger(owner)) for owner in everyone}
+    return Archive(sessions=tuple(sessions), kept=kept)
 
 
 def _identity(connection: sa.Connection, session_id: str) -> Identity:
@@ -83,11 +79,12 @@ def _identity(connection: sa.Connection, session_id: str) -> Identity:
     raise NotFoundError(f'there is no session "{session_id}"; `rulekeep sessions` lists them')
 
 
-def _archived(state: Snapshot) -> ArchivedSession:
+def _archived(connection: sa.Connection, session_id: str) -> ArchivedSession:
+    state = snapshot.load(connection, Snapshot.empty(_identity(connection, session_id)))
     return ArchivedSession(
         identity=state.identity,
         conversation=state.conversation,
-        events=state.own,
+        events=state.own.read_all(connection),
         stopped=tuple(state.stopped.values()),
         marks=state.marks,
     )
@@ -127,7 +124,7 @@ def fork_session(database: Database, parent: str, child: str, now: datetime) -> 
     with database.read() as connection:
         owner = _identity(connection, parent).owner
     with database.write(owner) as connection:
-        source = _archived(_load(connection, parent))
+        source = _archived(connection, parent)
         copy = source.but(
             identity=replace(source.identity, id=child),
             events=tuple(event.but(session=child) for event in source.events),
@@ -143,20 +140,20 @@ def _restore(connection: sa.Connection, session: ArchivedSession, now: datetime)
             f'the session "{identity.id}" already exists; use another id, or forget that one first'
         )
     snapshot.create(connection, identity, now)
-    snapshot.append_events(connection, schema.session_ledger(identity.id), 0, session.events)
+    ledgers.append_events(connection, schema.session_ledger(identity.id), 0, session.events)
     stopped = {call.id: call for call in session.stopped}
     snapshot.write_state(
-        connection, Snapshot(identity), session.conversation, (), stopped, session.marks, now
+        connection, Snapshot.empty(identity), session.conversation, (), stopped, session.marks, now
     )
 
 
 def _merge_kept(connection: sa.Connection, ledger: str, events: Sequence[Event]) -> None:
     """Append the rules that the ledger has never held, under the next free ids."""
-    present = snapshot.read_events(connection, ledger)
+    present = ledgers.read_events(connection, ledger)
     origins = {(event.rule.source, event.rule.spans[:1]) for event in present}
     new = [rule.id for rule in fold(events).values() if (rule.source, rule.spans[:1]) not in origins]
     ids = {old: f"{KEPT}{number}" for number, old in enumerate(new, len(fold(present)) + 1)}
     renamed = [
         event.but(rule=event.rule.but(id=ids[event.rule.id])) for event in events if event.rule.id in ids
     ]
-    snapshot.append_events(connection, ledger, len(present), renamed)
+    ledgers.append_events(connection, ledger, len(present), renamed)

@@ -82,6 +82,10 @@ events = Table(
     Column("ledger", _Key, primary_key=True),
     Column("seq", Integer, primary_key=True, autoincrement=False),
     Column("event", Text, nullable=False),
+    # The event's rule and whether it stands afterwards, so that a session opens without parsing the rest.
+    Column("rule", _Key, nullable=False),
+    Column("stands", Boolean, nullable=False),
+    Index("ix_events_rule", "ledger", "rule", "seq", "stands"),
 )
 
 stopped_calls = Table(

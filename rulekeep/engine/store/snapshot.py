@@ -5,46 +5,36 @@ from __future__ import annotations
 import reprlib
 import uuid
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 import sqlalchemy as sa
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from rulekeep.engine.store import schema
+from rulekeep.engine.store.interface import Database
+from rulekeep.engine.store.ledgers import LENGTH, Ledger, append_events, unreadable
 from rulekeep.errors import StoreError, UsageError
 from rulekeep.rules.conversation import Conversation, Desk
 from rulekeep.rules.decide import Mark
 from rulekeep.rules.grants import Grant, StoppedCall
-from rulekeep.rules.ledger import KEPT, Event, fold
-from rulekeep.rules.rule import Rule
+from rulekeep.rules.ledger import KEPT, Event
 
 _LONGEST_NAME = 500
 """At four bytes a character, this still fits a key of PostgreSQL's."""
 _GRANTS = TypeAdapter(tuple[Grant, ...])
-_LENGTH = (
-    sa.select(sa.func.coalesce(sa.func.max(schema.events.c.seq), 0))
-    .where(schema.events.c.ledger == sa.bindparam("ledger"))
-    .scalar_subquery()
-)
 _AGE = sa.select(sa.func.coalesce(sa.func.max(schema.days.c.age), 0)).scalar_subquery()
-_HEAD = sa.select(schema.sessions.c.epoch, schema.sessions.c.revision, _LENGTH.label("kept")).where(
+_HEAD = sa.select(schema.sessions.c.epoch, schema.sessions.c.revision, LENGTH.label("kept")).where(
     schema.sessions.c.id == sa.bindparam("session")
 )
 _TOUCH = (
     sa.update(schema.sessions)
     .where(schema.sessions.c.id == sa.bindparam("session"))
-    .values(events=_LENGTH, age=_AGE)
+    .values(events=LENGTH, age=_AGE)
 )
 _SESSION = sa.select(schema.sessions).where(schema.sessions.c.id == sa.bindparam("session"))
-_EVENTS = (
-    sa.select(schema.events.c.seq, schema.events.c.event)
-    .where(schema.events.c.ledger == sa.bindparam("ledger"), schema.events.c.seq > sa.bindparam("after"))
-    .order_by(schema.events.c.seq)
-)
 _ROWS = {
     table: sa.select(table).where(table.c.session == sa.bindparam("session")).order_by(*table.primary_key)
     for table in (schema.stopped_calls, schema.marks)
@@ -72,28 +62,33 @@ class Identity:
                 raise UsageError(f"the name of the folder {path!a} is not valid UTF-8; rename it")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Snapshot:
     """A session as one transaction saw it. With no `epoch`, it has no row in the store."""
 
     identity: Identity
+    own: Ledger
+    kept: Ledger
     epoch: str = ""
     revision: int = 0
     touched: datetime | None = None
-    own: tuple[Event, ...] = ()
-    kept: tuple[Event, ...] = ()
     conversation: Conversation = field(default_factory=Conversation)
     grants: tuple[Grant, ...] = ()
     stopped: Mapping[str, StoppedCall] = field(default_factory=dict)
     marks: tuple[Mark, ...] = ()
 
-    @property
-    def history(self) -> tuple[Event, ...]:
-        return self.kept + self.own
+    @classmethod
+    def empty(cls, identity: Identity) -> Snapshot:
+        own, kept = schema.session_ledger(identity.id), schema.owner_ledger(identity.owner)
+        return cls(identity, Ledger(own), Ledger(kept))
 
-    @cached_property
-    def rules(self) -> tuple[Rule, ...]:
-        return tuple(fold(self.history).values())
+    @property
+    def head(self) -> tuple[str, int, int]:
+        """What every change alters."""
+        return self.epoch, self.revision, self.kept.length
+
+    def history(self, connection: sa.Connection) -> tuple[Event, ...]:
+        return self.kept.read_all(connection) + self.own.read_all(connection)
 
 
 def find_identity(connection: sa.Connection, session_id: str) -> Identity | None:
@@ -103,18 +98,27 @@ def find_identity(connection: sa.Connection, session_id: str) -> Identity | None
     return Identity(*row) if row else None
 
 
+def refreshed(database: Database, known: Snapshot) -> Snapshot:
+    """The session as it is now. That nothing has changed is seen without a transaction."""
+    if database.first(_HEAD, session=known.identity.id, ledger=known.kept.name) == known.head:
+        return known
+    with database.read() as connection:
+        return load(connection, known)
+
+
 def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
     """The session as it is now. One query if `known` is still current; only new events are read."""
     identity = known.identity
-    own, kept = schema.session_ledger(identity.id), schema.owner_ledger(identity.owner)
-    head = connection.execute(_HEAD, {"session": identity.id, "ledger": kept}).first()
-    if head is not None and tuple(head) == (known.epoch, known.revision, len(known.kept)):
+    head = connection.execute(_HEAD, {"session": identity.id, "ledger": known.kept.name}).first()
+    if head is not None and tuple(head) == known.head:
         return known
     if head is None:
-        return Snapshot(identity, kept=read_events(connection, kept))
+        empty = Snapshot.empty(identity)
+        length = connection.execute(sa.select(LENGTH), {"ledger": empty.kept.name}).scalar_one()
+        return replace(empty, kept=empty.kept.current(connection, length))
     # A store goes back when a backup is restored, or a replica that lagged takes over.
-    if head.epoch != known.epoch or head.revision < known.revision or head.kept < len(known.kept):
-        known = Snapshot(identity)
+    if head.epoch != known.epoch or head.revision < known.revision or head.kept < known.kept.length:
+        known = Snapshot.empty(identity)
     row = connection.execute(_SESSION, {"session": identity.id}).one()
     if row.owner != identity.owner:
         raise StoreError(f'the session "{identity.id}" now belongs to another owner; use another id')
@@ -122,40 +126,20 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
         calls = [
             StoppedCall.model_validate_json(r.call) for r in _rows(connection, schema.stopped_calls, row.id)
         ]
-        loaded = Snapshot(
+        return Snapshot(
             identity,
+            known.own.current(connection, row.events),
+            known.kept.current(connection, head.kept),
             row.epoch,
             row.revision,
             datetime.fromtimestamp(row.touched, UTC),
-            own=known.own + read_events(connection, own, after=len(known.own)),
-            kept=known.kept + read_events(connection, kept, after=len(known.kept)),
             conversation=Conversation.model_validate_json(row.conversation),
             grants=_GRANTS.validate_json(row.grants),
             stopped={call.id: call for call in sorted(calls, key=lambda call: int(call.id[1:]))},
             marks=tuple(map(_mark_of, _rows(connection, schema.marks, row.id))),
         )
     except (ValueError, TypeError, ArithmeticError) as error:
-        raise _unreadable(own) from error
-    if len(loaded.own) != row.events:
-        raise _unreadable(own)
-    return loaded
-
-
-def read_events(connection: sa.Connection, ledger: str, after: int = 0) -> tuple[Event, ...]:
-    rows = connection.execute(_EVENTS, {"ledger": ledger, "after": after}).all()
-    if rows and rows[-1].seq != after + len(rows):
-        raise _unreadable(ledger)
-    try:
-        return tuple(Event.model_validate_json(row.event) for row in rows)
-    except ValidationError as error:
-        raise _unreadable(ledger) from error
-
-
-def _unreadable(ledger: str) -> StoreError:
-    return StoreError(
-        f'the store holds a record for "{ledger}" that is damaged or from a newer version; '
-        "upgrade rulekeep, or run `rulekeep doctor --repair`"
-    )
+        raise unreadable(known.own.name) from error
 
 
 def _rows(connection: sa.Connection, table: sa.Table, session_id: str) -> Sequence[Any]:
@@ -192,20 +176,11 @@ def save(connection: sa.Connection, before: Snapshot, desk: Desk) -> None:
         create(connection, identity, desk.book.now.time)
     kept = [event for event in events if event.rule.id.startswith(KEPT)]
     own = [event for event in events if not event.rule.id.startswith(KEPT)]
-    append_events(connection, schema.owner_ledger(identity.owner), len(before.kept), kept)
-    append_events(connection, schema.session_ledger(identity.id), len(before.own), own)
+    append_events(connection, before.kept.name, before.kept.length, kept)
+    append_events(connection, before.own.name, before.own.length, own)
     write_state(
         connection, before, desk.conversation, desk.grants, desk.stopped, desk.marks, desk.book.now.time
     )
-
-
-def append_events(connection: sa.Connection, ledger: str, after: int, events: Sequence[Event]) -> None:
-    rows = [
-        {"ledger": ledger, "seq": seq, "event": event.model_dump_json()}
-        for seq, event in enumerate(events, after + 1)
-    ]
-    if rows:
-        connection.execute(sa.insert(schema.events), rows)
 
 
 def write_state(

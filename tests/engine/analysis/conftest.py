@@ -3,6 +3,7 @@ from dataclasses import replace
 import pytest
 
 from rulekeep.engine.analysis.world import World
+from rulekeep.rules.sieve import PathPatterns
 
 
 @pytest.fixture
@@ -17,7 +18,7 @@ def make_world(project, home):
                 file.symlink_to(text[3:])
             else:
                 file.write_text(text)
-        return replace(World(project, project, home, home / ".rulekeep", frozenset(watched)), **changes)
+        return replace(World(project, project, home, home / ".rulekeep", PathPatterns(watched)), **changes)
 
     return make
 

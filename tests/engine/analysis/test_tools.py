@@ -9,6 +9,7 @@ from rulekeep.engine.analysis import analyse
 from rulekeep.engine.analysis.world import Call, World
 from rulekeep.rules.data import load_toml
 from rulekeep.rules.effects import EFFECTS, Effect, includes
+from rulekeep.rules.sieve import PathPatterns
 
 A, B = "ada@x.example", "bo@y.example"
 MAIL = f"message.send medium=email to={A}"
@@ -206,6 +207,6 @@ VALUES = st.recursive(PLAIN, lambda inner: st.lists(inner) | st.dictionaries(KEY
 @given(st.sampled_from([tool for tool, _, _ in CALLS]) | st.text(), st.dictionaries(KEYS, VALUES))
 def test_any_call_is_answered(tmp_path_factory, tool, args):
     folder = tmp_path_factory.getbasetemp() / "absent"
-    effects = analyse(Call(tool, args), World(folder, folder, folder, folder, frozenset({"a/**"})))
+    effects = analyse(Call(tool, args), World(folder, folder, folder, folder, PathPatterns(["a/**"])))
     assert effects[0].name == "tool"
     assert {effect.name for effect in effects} <= set(EFFECTS)

@@ -2,6 +2,7 @@ import pytest
 
 from rulekeep.engine.analysis.shell import shell_effects
 from rulekeep.engine.analysis.world import World
+from rulekeep.rules.sieve import PathPatterns
 
 FILES = {
     ".git/HEAD": "ref: refs/heads/topic\n",
@@ -17,7 +18,7 @@ class Project:
 
     def __init__(self, root):
         self.folder = root / "project"
-        watched = frozenset({"vault/**", ".env"})
+        watched = PathPatterns(["vault/**", ".env"])
         self.world = World(self.folder, self.folder, root / "home", root / "rulekeep", watched)
         self.write(FILES)
 

@@ -34,7 +34,10 @@ def upgrade() -> None:
         sa.Column("ledger", key, primary_key=True),
         sa.Column("seq", sa.Integer, primary_key=True, autoincrement=False),
         sa.Column("event", sa.Text, nullable=False),
+        sa.Column("rule", key, nullable=False),
+        sa.Column("stands", sa.Boolean, nullable=False),
     )
+    op.create_index("ix_events_rule", "events", ["ledger", "rule", "seq", "stands"])
     op.create_table(
         "stopped_calls",
         sa.Column("session", key, sa.ForeignKey("sessions.id", ondelete="CASCADE"), primary_key=True),

@@ -6,6 +6,8 @@ from importlib import import_module
 import pytest
 
 PACKAGES = {
+    "anthropic": "anthropic",
+    "openai": "openai",
     "langchain": "langchain",
 }
 
@@ -27,3 +29,13 @@ def test_missing_extra_gives_the_install_command(monkeypatch, adapter, package):
     monkeypatch.setattr(sys, "meta_path", [Uninstalled(package), *sys.meta_path])
     with pytest.raises(ImportError, match=rf'pip install ".*\[{adapter.replace("_", "-")}\]"'):
         import_module(module)
+
+
+@pytest.mark.parametrize("command", [["proxy", "server"], ["serve"]])
+def test_mcp_commands_give_the_install_command(monkeypatch, cli, command):
+    for name in [name for name in sys.modules if name.startswith(("mcp", "rulekeep.adapters._mcp"))]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setattr(sys, "meta_path", [Uninstalled("mcp_types"), *sys.meta_path])
+    code, _, err = cli("mcp", *command)
+    assert code == 2
+    assert '[mcp]"' in err

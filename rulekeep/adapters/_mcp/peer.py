@@ -65,7 +65,8 @@ class Peer:
             await self._outgoing.send(SessionMessage(message, metadata))
 
     async def ask(self, question: JSONRPCRequest) -> Reply:
-        reply = self._awaited[question.id] = asyncio.get_running_loop().create_future()
+        reply: asyncio.Future[Reply] = asyncio.get_running_loop().create_future()
+        self._awaited[question.id] = reply
         try:
             await self.send(question)
             return await reply

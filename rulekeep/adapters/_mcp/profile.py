@@ -17,7 +17,7 @@ from mcp_types import (
     JSONRPCResponse,
 )
 
-from rulekeep.adapters._frameworks import ToolCall
+from rulekeep.adapters._frameworks import ToolCall, with_defaults
 from rulekeep.adapters._mcp.peer import Json, Peer, member, request
 
 _ENVELOPE = (PROTOCOL_VERSION_META_KEY, CLIENT_INFO_META_KEY, CLIENT_CAPABILITIES_META_KEY)
@@ -73,12 +73,10 @@ class Profile:
         name = params["name"]
         tool = self._tools.get(name, {})
         properties = member(tool, "inputSchema", "properties")
-        defaults = {key: member(schema).get("default") for key, schema in properties.items()}
         return ToolCall(
             call_id,
             f"mcp__{self._name}__{name}" if self._name and not _HAS_OWN_PREFIX.search(name) else name,
-            {key: value for key, value in defaults.items() if value is not None}
-            | member(params, "arguments"),
+            with_defaults(member(params, "arguments"), properties),
             annotations=member(tool, "annotations"),
         )
 

@@ -25,7 +25,7 @@ class Target:
         latest = None if self.session else find_listing(None)
         id = self.session or (latest.id if latest else _session_of(self.folder))
         sessions = Sessions(cwd=self.folder, compiler=False)
-        return Run(sessions, id, owner=None, agent="", outermost=False, retries=0, proposes=False)
+        return Run(sessions, id, owner=None, agent="", outermost=False, retries=0, proposes=False, effects={})
 
 
 def _session_of(folder: Path) -> str:

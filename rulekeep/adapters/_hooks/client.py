@@ -7,6 +7,7 @@ cost more than the whole exchange. Whatever goes wrong here is left to `client_r
 import _socket
 import marshal
 import sys
+import time
 
 if sys.platform == "win32":
     import nt as system
@@ -45,6 +46,7 @@ def run(host: str, installed_home: str) -> None:
 
 def relay(host: str, home: str, installed_home: str = "") -> None:
     """Answer the event on standard input. `home` is rulekeep's folder."""
+    deadline = time.monotonic() + DEADLINE_S
     payload = sys.stdin.buffer.read()
     try:
         folder = system.getcwd()
@@ -52,11 +54,11 @@ def relay(host: str, home: str, installed_home: str = "") -> None:
         folder = ""
     request = marshal.dumps((host, folder, system.environ, payload))
     try:
-        answer = exchange(f"{home}/run", socket_name(), request, DEADLINE_S)
+        answer = exchange(f"{home}/run", socket_name(), request, deadline)
     except Exception as failure:
         from rulekeep.adapters._hooks.client_recovery import recover
 
-        answer = recover(failure, request, home, installed_home)
+        answer = recover(failure, request, deadline, home, installed_home)
     sys.stdout.buffer.write(answer)
     sys.stdout.flush()
 
@@ -86,10 +88,11 @@ def socket_name() -> str:
     return f"{int.from_bytes(ascii(identity).encode()) % _PRIME:016x}.sock"
 
 
-def exchange(folder: str, name: str, request: bytes, patience: float) -> bytes:
+def exchange(folder: str, name: str, request: bytes, deadline: float) -> bytes:
+    """`deadline` is on the monotonic clock."""
     connection = _socket.socket(_socket.AF_UNIX)
     try:
-        connection.settimeout(min(RECEIPT_S, patience))
+        connection.settimeout(RECEIPT_S)
         try:
             at_address(folder, name, connection.connect)
             connection.sendall(request)
@@ -98,7 +101,7 @@ def exchange(folder: str, name: str, request: bytes, patience: float) -> bytes:
                 raise ConnectionResetError
         except (TimeoutError, BlockingIOError):
             raise Hung from None
-        connection.settimeout(patience)
+        connection.settimeout(max(deadline - time.monotonic(), 0.001))
         parts = []
         try:
             while part := connection.recv(65536):

@@ -10,18 +10,20 @@ from pathlib import Path
 
 from rulekeep.adapters._hooks import client, resident_control
 from rulekeep.adapters._hooks.client import Hung, Overdue
+from rulekeep.adapters._hooks.resident_control import Place
 
 _STARTS = 2
+_LONGEST_START_S = 3 * client.RECEIPT_S
 
 
 class Unanswered(Exception):
     """Nothing more can be tried."""
 
 
-def recover(failure: Exception, request: bytes, home: str, installed_home: str) -> bytes:
-    place = resident_control.Place(Path(home).expanduser().absolute(), installed_home)
+def recover(failure: Exception, request: bytes, deadline: float, home: str, installed_home: str) -> bytes:
+    place = Place(Path(home).expanduser().absolute(), installed_home)
     try:
-        return _answer(failure, request, place)
+        return _answer(failure, request, deadline, place)
     except Exception as error:
         from rulekeep.adapters._hooks import failing, mode
         from rulekeep.adapters._hooks.caller import Caller
@@ -34,28 +36,25 @@ def recover(failure: Exception, request: bytes, home: str, installed_home: str) 
         return failing.failure(host, payload, Caller.this_process(), cause)
 
 
-def _answer(failure: Exception, request: bytes, place: resident_control.Place) -> bytes:
-    waited = {Hung: client.RECEIPT_S, Overdue: client.DEADLINE_S}.get(type(failure), 0.0)
-    began = time.time() - waited
-    deadline = time.monotonic() - waited + client.DEADLINE_S
+def _answer(failure: Exception, request: bytes, deadline: float, place: Place) -> bytes:
     # Whatever keeps a resident from running, such as a platform without Unix sockets, ends this block.
     with suppress(Exception):
         name = client.socket_name()
         for starts_left in reversed(range(_STARTS + 1)):
             if isinstance(failure, Hung | Overdue):
-                place.abandon(name, made_before=began)
-            if isinstance(failure, Overdue) or not starts_left or not resident_control.idle_seconds():
+                place.abandon(name)
+            has_time = deadline - time.monotonic() > _LONGEST_START_S
+            if not (starts_left and has_time and resident_control.idle_seconds()):
                 break
-            began = time.time()
             place.start(name)
             try:
-                return client.exchange(str(place.folder), name, request, deadline - time.monotonic())
+                return client.exchange(str(place.folder), name, request, deadline)
             except (OSError, EOFError, Hung, Overdue) as error:
                 failure = error
     return _without_resident(request, place, deadline - time.monotonic())
 
 
-def _without_resident(request: bytes, place: resident_control.Place, patience: float) -> bytes:
+def _without_resident(request: bytes, place: Place, patience: float) -> bytes:
     """In a process of its own, so that neither a crash nor a hang in it can take the hook along."""
     late = Unanswered(f"it took more than {client.DEADLINE_S:g} seconds")
     if patience <= 0:

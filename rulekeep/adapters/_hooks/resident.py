@@ -35,6 +35,7 @@ class Resident:
         self._socket, self._inode = place.folder / name, inode
         self._release, self._sources = _release(), _sources()
         self._last_event = time.monotonic()
+        self._clients: set[socket.socket] = set()
         self._loaded = threading.Event()
         self._retired = threading.Event()
         self._workers = ThreadPoolExecutor(_THREADS)
@@ -53,9 +54,16 @@ class Resident:
             self._workers.shutdown()
 
     def _wait_while_wanted(self) -> None:
-        compared = time.monotonic()
+        compared, is_warm = time.monotonic(), False
         while not self._retired.wait(_TICK_S) and self._has_socket():
             _watchdog()
+            if self._clients:
+                continue
+            if not is_warm:
+                self._loaded.clear()
+                _warm_up()
+                self._loaded.set()
+                is_warm = True
             if time.monotonic() - self._last_event > idle_seconds():
                 return
             if self._last_event > compared:
@@ -84,9 +92,16 @@ class Resident:
             else:
                 # This raises if the client has given up on us, so that no event is handled twice.
                 connection.sendall(client.TAKEN)
-                self._last_event = time.monotonic()
-                self._loaded.wait()
-                connection.sendall(marshal.dumps(_answer(request)))
+                self._work(request, connection)
+
+    def _work(self, request: Request, connection: socket.socket) -> None:
+        self._clients.add(connection)
+        try:
+            self._loaded.wait()
+            connection.sendall(marshal.dumps(_answer(request)))
+        finally:
+            self._last_event = time.monotonic()
+            self._clients.discard(connection)
 
     def _obey(self, order: str, connection: socket.socket) -> None:
         connection.sendall(client.TAKEN + marshal.dumps(b"%d" % os.getpid()))
@@ -105,13 +120,24 @@ class Resident:
         with suppress(OSError), self._place.locked():
             if self._has_socket():
                 self._socket.unlink()
+            self._inode = 0  # The number may be given to the next resident's socket.
         self._retired.set()
 
 
 def _load() -> None:
     import rulekeep.adapters._hooks.answering  # noqa: F401
 
-    gc.freeze()
+
+def _warm_up() -> None:
+    """Load the grammar and the catalogues while the user is still typing the first prompt."""
+    from rulekeep.engine.session import BaseSession
+    from rulekeep.errors import RulekeepError
+
+    with suppress(RulekeepError):  # A real event will report it.
+        scratch = BaseSession("warm-up", store=":memory:", compiler=False)
+        scratch.observe("Never push to main.")
+        scratch.check("Bash", {"command": "git status"})
+    gc.freeze()  # Or each full collection would walk them all, in the middle of some event.
 
 
 def _answer(request: Request) -> bytes:

@@ -78,10 +78,10 @@ class Place:
                 return False
         return True
 
-    def abandon(self, name: str, *, made_before: float) -> None:
-        """Take a hung resident's socket away, unless another client has replaced it. It then ends itself."""
+    def abandon(self, name: str) -> None:
+        """Take a hung resident's socket away, and it ends itself. One too new to have hung is its heir's."""
         with self.locked(), suppress(FileNotFoundError):
-            if (self.folder / name).stat().st_mtime < made_before:
+            if abs(time.time() - (self.folder / name).stat().st_mtime) >= client.RECEIPT_S:
                 (self.folder / name).unlink()
 
     @contextmanager
@@ -112,6 +112,8 @@ class Place:
         found = []
         for path in sorted(self.folder.glob("*.sock")):
             with suppress(OSError, EOFError, client.Hung, client.Overdue):
-                pid = client.exchange(str(self.folder), path.name, marshal.dumps(order), client.DEADLINE_S)
-                found.append(int(pid))
+                deadline = time.monotonic() + client.DEADLINE_S
+                found.append(
+                    int(client.exchange(str(self.folder), path.name, marshal.dumps(order), deadline))
+                )
         return found

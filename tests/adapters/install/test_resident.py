@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from rulekeep import Session
-from rulekeep.adapters._hooks import client
+from rulekeep.adapters._hooks import client, mode
 from rulekeep.adapters._hooks.resident_control import Place
 from rulekeep.adapters._install import command
 from rulekeep.adapters._install.host import TIMEOUT_S
@@ -133,6 +133,7 @@ def test_work_that_hangs_stops_a_call_and_lets_a_prompt_pass(cli, claude, place,
     hung = place.running()
     os.mkfifo(rules := place.home / "locked.rules")
     monkeypatch.setattr(client, "DEADLINE_S", 1.0)
+    monkeypatch.setattr(client, "RECEIPT_S", 0.9)
     try:
         assert "took more than 1 seconds" in denial(cli("hook", "claude-code", stdin=claude.call("ls")).out)
         assert_warns_without_blocking(*cli("hook", "claude-code", stdin=claude.prompt("Hello")))
@@ -208,7 +209,8 @@ def test_large_event_from_a_deleted_folder_is_answered(claude, project):
     write = claude.payload(
         "PreToolUse", tool_name="Write", tool_input={"file_path": "a", "content": "ä" * 10**6}
     )
-    assert (claude.send(write).stdout, claude.verdict(PUSH)) == ("", "deny")
+    assert claude.send(write).stdout == ""
+    assert "r1" in denial(claude.send(claude.call(PUSH)).stdout)
 
 
 @faults
@@ -236,12 +238,12 @@ def test_package_that_has_moved_is_found(claude, elsewhere, tmp_path):
 
 
 @faults
-def test_broken_dependency_stops_calls_until_the_user_pauses(cli, claude, elsewhere):
+def test_broken_dependency_stops_calls_until_the_user_pauses(claude, place, elsewhere):
     elsewhere.with_name("sqlalchemy.py").write_text("raise ImportError('half installed')")
     assert "half installed" in denial(claude.send(claude.call("ls")).stdout)
     done = claude.send(claude.prompt("Hello"))
     assert_warns_without_blocking(done.returncode, done.stdout, done.stderr)
-    assert cli("pause").code == 0
+    mode.switch(place.home, mode.Mode("paused"))
     assert claude.verdict("ls") == ""
 
 

@@ -80,12 +80,15 @@ class RevocationMachine(RuleBasedStateMachine):
     def teardown(self) -> None:
         self._folder.cleanup()
 
+    def _store(self) -> str:
+        return str(Path(self._folder.name, "store.db"))
+
     def _open(self) -> Session:
         folder = Path(self._folder.name)
         (folder / "locked.rules").touch()
         return Session(
             f"session-{self._forks}",
-            store=folder / "store.db",
+            store=self._store(),
             cwd=folder,
             rules_file=folder / "locked.rules",
             compiler=False,

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.stateful import run_state_machine_as_test
 
-from rulekeep import Session, UsageError, guard
+from rulekeep import Session, UsageError, forget_owner, guard
 from rulekeep.engine.store import snapshot
 from rulekeep.rules import lifecycle
 from rulekeep.rules.grants import Grant
@@ -24,6 +24,19 @@ UNTIL_IT_FAILS = settings(QUICK, max_examples=1000, report_multiple_bugs=False)
 
 def test_sessions_agree_with_the_model():
     run_state_machine_as_test(RevocationMachine, settings=QUICK)
+
+
+@pytest.mark.postgres
+def test_sessions_agree_with_the_model_on_postgres(postgres):
+    class Machine(RevocationMachine):
+        def _store(self):
+            return postgres
+
+        def teardown(self):
+            forget_owner("local")
+            super().teardown()
+
+    run_state_machine_as_test(Machine, settings=QUICK)
 
 
 def machine_for(function):

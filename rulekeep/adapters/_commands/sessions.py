@@ -12,7 +12,7 @@ import typer
 from rulekeep.adapters._commands.app import AsJson, Commands, SessionId
 from rulekeep.adapters._commands.choosing import listings, open_session, require_listing
 from rulekeep.adapters._commands.terminal import print_json, print_table, printable, say
-from rulekeep.errors import StoreError, UsageError
+from rulekeep.errors import NotFoundError, StoreError, UsageError
 
 if TYPE_CHECKING:
     from rulekeep.engine.store.directory import Listing
@@ -59,7 +59,7 @@ def forget(
 
     if owner is not None and session is not None:
         raise UsageError("both --owner and --session were given; choose one")
-    name = require_listing(session, loosening=True).id if owner is None else validation.name("owner", owner)
+    name = _session_to_forget(session) if owner is None else validation.name("owner", owner)
     what = f'the session "{name}"' if owner is None else f'everything of the owner "{name}"'
     if not yes and sys.stdin.isatty():
         typer.confirm(printable(f"Erase {what} for good?"), abort=True, err=True)
@@ -74,6 +74,17 @@ def forget(
             if erased or owner is None
             else f'The owner "{name}" has no sessions or rules left.'
         )
+
+
+def _session_to_forget(session_id: str | None) -> str:
+    from rulekeep.engine.store.database import existing_database
+
+    try:
+        return require_listing(session_id, loosening=True).id
+    except NotFoundError:
+        if database := existing_database():
+            database.scrub()  # An earlier attempt may have failed after it had erased the rows.
+        raise
 
 
 def export(

@@ -10,9 +10,9 @@ from datetime import datetime
 from typing import Literal, Self
 
 import sqlalchemy as sa
-from pydantic import ValidationError, model_validator
+from pydantic import AwareDatetime, ValidationError, model_validator
 
-from rulekeep.engine.store import ledgers, schema, snapshot
+from rulekeep.engine.store import directory, ledgers, schema, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.snapshot import Identity, Snapshot
 from rulekeep.errors import NotFoundError, UsageError
@@ -33,6 +33,7 @@ class ArchivedSession(Model):
     events: tuple[Event, ...]
     stopped: tuple[StoppedCall, ...]
     marks: tuple[Mark, ...]
+    touched: AwareDatetime | None = None
 
     @model_validator(mode="after")
     def _has_our_ids(self) -> Self:
@@ -64,13 +65,18 @@ def export_sessions(
     with database.read() as connection:
         if session_ids is None:
             session_ids = connection.scalars(sa.select(schema.sessions.c.id).order_by("id")).all()
-            names = connection.scalars(sa.select(schema.events.c.ledger).distinct())
-            prefix = schema.owner_ledger("")
-            owners = [ledger.removeprefix(prefix) for ledger in names if ledger.startswith(prefix)]
+            owners = keeping_owners(connection)
         sessions = [_archived(connection, session_id) for session_id in session_ids]
         everyone = sorted({*owners, *(session.identity.owner for session in sessions)})
         kept = {owner: ledgers.read_events(connection, schema.owner_ledger(owner)) for owner in everyone}
     return Archive(sessions=tuple(sessions), kept=kept)
+
+
+def keeping_owners(connection: sa.Connection) -> list[str]:
+    """The owners who have kept a rule."""
+    ledger, prefix = schema.events.c.ledger, schema.owner_ledger("")
+    names = connection.scalars(sa.select(ledger).where(ledger.startswith(prefix)).distinct().order_by(ledger))
+    return [name.removeprefix(prefix) for name in names]
 
 
 def _identity(connection: sa.Connection, session_id: str) -> Identity:
@@ -87,6 +93,7 @@ def _archived(connection: sa.Connection, session_id: str) -> ArchivedSession:
         events=state.own.read_all(connection),
         stopped=tuple(state.stopped.values()),
         marks=state.marks,
+        touched=state.touched,
     )
 
 
@@ -114,13 +121,18 @@ def import_sessions(database: Database, archive: Archive, now: datetime) -> None
     """Add all of the archive or, if one of its sessions is already there, nothing."""
     with database.write() as connection:
         for session in archive.sessions:
-            _restore(connection, session, now)
+            restore_session(connection, session, now)
         for owner, events in archive.kept.items():
             _merge_kept(connection, schema.owner_ledger(owner), events)
 
 
-def fork_session(database: Database, parent: str, child: str, now: datetime) -> None:
-    """Start `child` with the rules, history and used limits of `parent`, but none of its held calls."""
+def fork_session(
+    database: Database, parent: str, child: str, now: datetime, *, replacing: bool = False
+) -> None:
+    """Start `child` with the rules, history and used limits of `parent`, but none of its held calls.
+
+    With `replacing`, that takes the place of what the same owner has under the child's id.
+    """
     with database.read() as connection:
         owner = _identity(connection, parent).owner
     with database.write(owner) as connection:
@@ -129,12 +141,15 @@ def fork_session(database: Database, parent: str, child: str, now: datetime) -> 
             identity=replace(source.identity, id=child),
             events=tuple(event.but(session=child) for event in source.events),
             stopped=(),
+            touched=now,
         )
-        _restore(connection, copy, now)
+        if replacing:
+            directory.erase(connection, (schema.sessions.c.id == child) & (schema.sessions.c.owner == owner))
+        restore_session(connection, copy, now)
 
 
-def _restore(connection: sa.Connection, session: ArchivedSession, now: datetime) -> None:
-    identity = session.identity
+def restore_session(connection: sa.Connection, session: ArchivedSession, now: datetime) -> None:
+    identity, now = session.identity, session.touched or now
     if snapshot.find_identity(connection, identity.id):
         raise UsageError(
             f'the session "{identity.id}" already exists; use another id, or forget that one first'

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 import sqlalchemy as sa
 
-from rulekeep.engine.store import schema
+from rulekeep.engine.store import files, schema
 from rulekeep.engine.store.database import Database
 
 
@@ -32,25 +34,30 @@ def list_sessions(database: Database) -> list[Listing]:
 
 def forget_session(database: Database, session_id: str) -> int:
     """Erase the session for good, and return how many that were. Rules kept from it stay."""
-    table, erased = schema.sessions, 0
+    table = schema.sessions
     with database.read() as connection:
-        owner = connection.scalar(sa.select(table.c.owner).where(table.c.id == session_id))
-    if owner is not None:
-        with database.write(owner, session_id) as connection:
-            erased = erase(connection, (table.c.id == session_id) & (table.c.owner == owner))
-    database.scrub()
-    return erased
+        owner = connection.scalar(sa.select(table.c.owner).where(table.c.id == session_id)) or ""
+    with _for_good(database), database.write(owner, session_id) as connection:
+        return erase(connection, (table.c.id == session_id) & (table.c.owner == owner))
 
 
 def forget_owner(database: Database, owner: str) -> int:
     """Erase the owner's sessions and kept rules for good, and return how many sessions that were."""
-    with database.write(owner) as connection:
+    with _for_good(database), database.write(owner) as connection:
         erased = erase(connection, schema.sessions.c.owner == owner)
         connection.execute(
             sa.delete(schema.events).where(schema.events.c.ledger == schema.owner_ledger(owner))
         )
-    database.scrub()
     return erased
+
+
+@contextmanager
+def _for_good(database: Database) -> Iterator[None]:
+    """Nothing can be erased from a damaged file for certain, so the store's copies go whole."""
+    if database.path:
+        files.delete_copies(database.path)
+    yield
+    database.scrub()
 
 
 def erase(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:

@@ -6,6 +6,8 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
+from rulekeep.errors import StoreError
+
 _COPY = re.compile(r"-(before-\d+|damaged-\d{8}T\d{6}\.\d+|repairing|salvage)(-wal|-shm|-journal|-partial)?")
 
 
@@ -32,6 +34,17 @@ def copies(store: Path) -> list[Path]:
     """The backups and damaged files that rulekeep has kept, and what an interrupted repair has left."""
     named = (path for path in store.parent.iterdir() if path.name.startswith(store.name))
     return sorted(path for path in named if _COPY.fullmatch(path.name.removeprefix(store.name)))
+
+
+def delete_copies(store: Path) -> None:
+    try:
+        for copy in copies(store):
+            copy.unlink(missing_ok=True)
+    except OSError as error:
+        raise StoreError(
+            f"{error.filename} may hold the words to erase, and cannot be deleted: {error.strerror}; "
+            "make the store's folder writable"
+        ) from None
 
 
 def create(path: Path) -> Path:

@@ -57,8 +57,8 @@ class Database(ABC):
     def failure(self, what: str, kind: type[StoreError] = StoreError) -> StoreError:
         return kind(f"the store {self.name} {what}")
 
-    def _before_fork(self) -> None:
-        """No connection survives a fork: the child would share its socket, or lack its file locks."""
+    def close(self) -> None:
+        """Close the idle connections. The next use opens new ones."""
         self._engine.dispose()
 
     def _after_fork(self) -> None:
@@ -77,8 +77,9 @@ _OPEN: weakref.WeakSet[Database] = weakref.WeakSet()
 
 
 def _before_fork() -> None:
+    """No connection survives a fork: the child would share its socket, or lack its file locks."""
     for database in list(_OPEN):
-        database._before_fork()
+        database.close()
 
 
 def _after_fork() -> None:

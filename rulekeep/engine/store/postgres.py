@@ -147,7 +147,7 @@ class Postgres(Database):
             driver.patience = _MIGRATION_S
             connection.exec_driver_sql(_limits(_MIGRATION_S))
             formats.upgrade(connection)
-        self._engine.dispose()  # That connection is too patient for anything else.
+        self.close()  # That connection is too patient for anything else.
         return found
 
     def _require_room(self, connection: sa.Connection) -> None:

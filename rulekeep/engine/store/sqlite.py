@@ -25,9 +25,10 @@ PATIENCE_S = 10.0
 """How long a write waits for another process's."""
 
 DAMAGED = "is damaged; restore it from a backup, or run `rulekeep doctor --repair` to save what can be read"
+LOCKED = "is locked by another process; end that process, or try again"
 _FOREIGN = "is not a rulekeep store; move that file away, or choose another store"
 _FAILURES = {
-    "SQLITE_BUSY": "is locked by another process; end that process, or try again",
+    "SQLITE_BUSY": LOCKED,
     "SQLITE_READONLY": "is read-only; make it and its folder writable, or choose another store",
     "SQLITE_CANTOPEN": "cannot be opened; check that it is a file, and that you may write to its folder",
     "SQLITE_FULL": "cannot grow because the disk is full; free some space",
@@ -101,20 +102,16 @@ class Sqlite(Database):
             return connect(self.path)
 
     def scrub(self) -> None:
-        """Deleted rows are overwritten, but live on in the log and in the copies of the store."""
-        if self.path is None:
-            return
+        """A deleted row is overwritten, but lives on in the log, and in pages that it was once moved from."""
         try:
-            for copy in files.copies(self.path):
-                copy.unlink(missing_ok=True)
-        except OSError as error:
-            raise self.failure(
-                f"has a copy that cannot be deleted ({error.strerror}); delete {error.filename} yourself"
-            ) from None
-        with self._lock, self._connection() as connection:
-            busy, *_ = connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one()
-        if busy:
-            raise self.failure("is being read, so its log still holds the erased data; run forget again")
+            with self._lock, self._connection() as connection:
+                connection.exec_driver_sql("VACUUM")
+                if connection.exec_driver_sql("PRAGMA wal_checkpoint(TRUNCATE)").one().busy:
+                    raise self.failure(LOCKED)
+        except StoreError as error:
+            raise StoreError(
+                f"the rows are erased, but traces stay until you forget them again: {error}"
+            ) from error
 
     @contextmanager
     def _connection(self) -> Iterator[sa.Connection]:
@@ -191,9 +188,9 @@ class Sqlite(Database):
             with suppress(OSError):
                 unfinished.unlink()
 
-    def _before_fork(self) -> None:
-        if self.path:
-            super()._before_fork()
+    def close(self) -> None:
+        if self.path:  # A store in memory is its connection.
+            super().close()
             _close_all(self._spare)
 
     def _after_fork(self) -> None:

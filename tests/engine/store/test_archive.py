@@ -1,11 +1,12 @@
 import pytest
 
 from rulekeep import Session, UsageError
-from rulekeep.engine.store.archive import export_sessions, import_sessions, parse_archive
+from rulekeep.engine.store.archive import export_sessions, fork_session, import_sessions, parse_archive
 from rulekeep.engine.store.database import open_database
 
 PUSH = ("Bash", {"command": "git push"})
 COMMIT = ("Bash", {"command": "git commit -m x"})
+pytestmark = pytest.mark.usefixtures("each_database")
 
 
 @pytest.fixture
@@ -92,3 +93,12 @@ def test_fork_goes_its_own_way(used):
 def test_fork_does_not_overwrite_a_session(session):
     with pytest.raises(UsageError, match='the session "test" already exists'):
         session.fork("test")
+
+
+def test_fork_can_take_the_place_of_a_session_of_the_same_owner(used, clock):
+    (child := Session("child")).add("halt")
+    Session("foreign", owner="ann")
+    fork_session(open_database(), "test", "child", clock(), replacing=True)
+    assert child.rules() == used.rules()
+    with pytest.raises(UsageError, match='the session "foreign" already exists'):
+        fork_session(open_database(), "test", "foreign", clock(), replacing=True)

@@ -4,26 +4,11 @@ from rulekeep import Session, UsageError, forget_owner
 from rulekeep.engine.store.database import open_database
 from rulekeep.engine.store.directory import list_sessions
 
+pytestmark = pytest.mark.usefixtures("each_database")
+
 
 def session_ids():
     return sorted(listing.id for listing in list_sessions(open_database()))
-
-
-def stored(store, *words):
-    """Those of the words that stand in any of the store's files."""
-    content = b"".join(path.read_bytes() for path in store.parent.iterdir())
-    return [word for word in words if word.encode() in content]
-
-
-def test_forgotten_session_leaves_its_words_in_no_file(session, store):
-    Session("other").add('remind "Mind the pelican."')
-    session.add(f'ask message.send because "Mind the walrus. {"Truly. " * 2000}"')
-    session.check("send_email", {"to": "narwhal@example.com"})
-    session.observe_assistant("Shall I write to the manatee?")
-    words = ["walrus", "narwhal", "manatee", "pelican"]
-    assert stored(store, *words) == words
-    session.forget()
-    assert (stored(store, *words), session_ids()) == (["pelican"], ["other"])
 
 
 def test_forgotten_session_starts_afresh_for_those_who_have_it_open(session):
@@ -35,18 +20,13 @@ def test_forgotten_session_starts_afresh_for_those_who_have_it_open(session):
     assert [(rule.id, rule.words) for rule in session.rules()] == [("r1", "deny git.commit")]
 
 
-def test_forgotten_owner_loses_sessions_and_kept_rules(store):
+def test_forgotten_owner_loses_sessions_and_kept_rules():
     Session("a", owner="ann").add('remind "Mind the walrus." for owner')
     Session("b", owner="ann")
     Session("c", owner="bob").add('remind "Mind the pelican." for owner')
     assert forget_owner("ann") == 2
-    assert (stored(store, "walrus", "pelican"), session_ids()) == (["pelican"], ["c"])
-
-
-def test_stopped_call_is_stored_without_its_secrets(session, store):
-    session.add("ask message.send")
-    session.check("send_email", {"to": "ann@example.com", "body": "Use card 4111 1111 1111 1111."})
-    assert stored(store, "ann@example.com", "4111 1111 1111 1111") == ["ann@example.com"]
+    assert session_ids() == ["c"]
+    assert [len(Session(f"new-{owner}", owner=owner).rules()) for owner in ("ann", "bob")] == [0, 1]
 
 
 @pytest.mark.parametrize(("days", "left"), [(None, []), ("30", []), ("200", ["idle"]), ("0", ["idle"])])

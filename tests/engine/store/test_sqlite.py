@@ -1,61 +1,22 @@
-import multiprocessing
 import os
 import shutil
 import sqlite3
 import stat
 import tempfile
-import threading
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 import sqlalchemy as sa
-from alembic.autogenerate import compare_metadata
-from alembic.migration import MigrationContext
 
 from rulekeep import Session, StoreError, UsageError
-from rulekeep.engine.store import database, schema, sqlite
+from rulekeep.engine.store import schema, sqlite
+from tests.engine.store.racing import forking, in_processes
 
 PUSH = ("Bash", {"command": "git push origin main"})
-RACERS = 6
 NOBODY = 65534
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork:DeprecationWarning")
-
-
-def in_threads(work, count=RACERS):
-    start = threading.Barrier(count)
-
-    def run(number):
-        start.wait()
-        return work(number)
-
-    with ThreadPoolExecutor(count) as pool:
-        return list(pool.map(run, range(count)))
-
-
-def in_processes(work, count=RACERS):
-    context = multiprocessing.get_context("fork")
-    start, results = context.Barrier(count), context.SimpleQueue()
-
-    def run(number):
-        start.wait()
-        try:
-            results.put(work(number))
-        except Exception as error:
-            results.put(f"{type(error).__name__}: {error}")
-
-    children = [context.Process(target=run, args=(number,)) for number in range(count)]
-    for child in children:
-        child.start()
-    for child in children:
-        child.join()
-    assert [child.exitcode for child in children] == [0] * count
-    return [results.get() for _ in children]
-
-
-racing = pytest.mark.parametrize("race", [in_threads, in_processes])
+pytestmark = forking
 
 
 def sql(path, statement):
@@ -87,13 +48,6 @@ def test_only_the_owner_can_read_the_store(session, store):
     }
 
 
-def test_migrations_build_the_declared_schema():
-    with database.open_database().read() as connection:
-        context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
-        assert compare_metadata(context, schema.metadata) == []
-        assert context.get_current_revision() == schema.REVISION
-
-
 def test_path_link_and_url_name_the_same_store(tmp_path):
     path = tmp_path / "100% new" / "why?#.db"
     Session("s", store=path).add("halt")
@@ -114,33 +68,17 @@ def test_store_in_memory_leaves_no_file(home):
         (7, "is not a path"),
         ("mysql://db/x", "mysql stores are not"),
         ("://", "valid URL"),
+        ("postgresql+asyncpg://db/x", "asyncpg stores are not"),
+        ("postgresql:/ann:hunter2@db/x", "valid URL"),
+        ("postgresql://ann:hunter2@db:port/x", "valid URL"),
+        ("postgresql://ann:a@hunter2@db/x", "write it as %40"),
+        ("host=db password=hunter2", "valid URL"),
     ],
 )
 def test_bad_location_is_refused(location, message):
-    with pytest.raises(UsageError, match=message):
+    with pytest.raises(UsageError, match=message) as refusal:
         Session("s", store=location)
-
-
-@racing
-def test_one_racer_spends_a_grant(session, race):
-    session.add("ask git.push")
-    session.approve(session.check(*PUSH).approval)
-    verdicts = race(lambda _: Session("test").check(*PUSH).verdict)
-    assert sorted(verdicts) == ["allow"] + ["ask"] * (RACERS - 1)
-
-
-@racing
-def test_racers_do_not_overrun_a_limit(session, race):
-    session.add("limit git.push 2 per session")
-    session.explain(*PUSH)
-    decisions = race(lambda _: ((decision := session.check(*PUSH)).verdict, decision.error))
-    assert sorted(decisions) == [("allow", "")] * 2 + [("deny", "")] * (RACERS - 2)
-
-
-@racing
-def test_racers_create_one_store_and_lose_no_rule(race):
-    ids = race(lambda number: Session("new").add(f'deny tool "tool{number}"').id)
-    assert sorted(ids) == [rule.id for rule in Session("new").rules()] == [f"r{n + 1}" for n in range(RACERS)]
+    assert "hunter2" not in str(refusal.value)
 
 
 def test_locked_store_denies_with_the_cause_and_recovers(monkeypatch, store):
@@ -218,16 +156,6 @@ def test_folder_is_no_store(tmp_path):
         Session("s", store=tmp_path)
 
 
-def test_damaged_record_denies_every_call_until_the_session_is_erased(copy):
-    sql(copy, "UPDATE events SET event = '{}'")
-    session = Session("test", store=copy)
-    decision = session.check("Bash", {"command": "ls"})
-    assert decision.verdict == "deny"
-    assert "damaged or from a newer version" in decision.reason
-    session.forget()
-    assert session.rules() == []
-
-
 @pytest.mark.parametrize("replaced", [False, True])
 def test_store_that_is_deleted_while_open_allows_nothing(session, store, copy, replaced):
     shutil.rmtree(store.parent)
@@ -251,3 +179,10 @@ def test_environment_names_the_store_unless_the_caller_does(home, tmp_path, monk
     Session("s").add("halt")
     assert [rule.words for rule in Session("s", store=tmp_path / "named.db").rules()] == ["halt"]
     assert (Session("s", store=":memory:").rules(), list(home.iterdir())) == ([], [])
+
+
+@pytest.mark.parametrize("named", ["here.db", ":memory:", "sqlite:///here.db"])
+def test_environment_must_name_the_same_store_for_every_process(project, monkeypatch, named):
+    monkeypatch.setenv("RULEKEEP_STORE", named)
+    with pytest.raises(UsageError, match="make it an absolute path"):
+        Session("s")

@@ -12,6 +12,7 @@ for other words, and so does `_` if what follows it ends the clause.
 from __future__ import annotations
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -37,7 +38,7 @@ class Node:
     """A place in the tree of phrases, which has senses if a phrase ends there."""
 
     following: dict[str, Node] = field(default_factory=dict)
-    senses: dict[str, str] = field(default_factory=dict)
+    senses: dict[str, str] = field(default_factory=lambda: _senses(()))
     forms: frozenset[str] = frozenset()
 
 
@@ -93,7 +94,7 @@ class Lexicon:
         for pattern in _MACRO.sub(lambda macro: f"({self._macros[macro[1]]})", phrases).split(","):
             for phrase in _expanded(fold(pattern)):
                 for inflected, form in self._inflected(word_class, phrase):
-                    keys = inflected.replace("-", " ").split()
+                    keys = list(map(sys.intern, inflected.replace("-", " ").split()))
                     self._known.update(keys)
                     _add(self.idiomatic, keys, word_class, meaning, form)
                     if not idioms or len(keys) == 1:
@@ -116,9 +117,21 @@ class Lexicon:
 def _add(node: Node, keys: list[str], word_class: str, meaning: str, form: str) -> None:
     for key in keys:
         node = node.following.get(key) or node.following.setdefault(key, Node())
-    node.senses.setdefault(word_class, meaning)
+    if word_class not in node.senses:
+        node.senses = _senses((*node.senses.items(), (word_class, meaning)))
     if form:
-        node.forms |= {form}
+        node.forms = _with_form(node.forms, form)
+
+
+@cache
+def _senses(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """Nodes share their senses and forms, which halves a lexicon's memory. Nobody may change them."""
+    return dict(pairs)
+
+
+@cache
+def _with_form(forms: frozenset[str], form: str) -> frozenset[str]:
+    return forms | {form}
 
 
 def _expanded(pattern: str) -> Iterator[str]:

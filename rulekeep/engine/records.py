@@ -22,7 +22,7 @@ _COMMENTARY = frozenset({"description", "justification", "explanation", "timeout
 
 def summary_of(call: Call) -> str:
     args = _essential(call.args)
-    values = {name: mask(str(value)[:2000]) for name, value in args.items()}
+    values = {name: mask(_as_text(value)[:2000]) for name, value in args.items()}
     shown = (
         [*values.values()] if len(values) == 1 else [mask(f"{k}={inert(v, 80)}") for k, v in values.items()]
     )

@@ -23,6 +23,7 @@ from rulekeep.rules.rule import Draft, Moment, Scope, Span, category_of
 T = TypeVar("T")
 Term = tuple[Token, tuple[str, ...] | p.Bound | None]
 
+LONGEST_RULE = 10_000
 _UNESCAPES = {escaped: plain for plain, escaped in ESCAPES.items()}
 _NAMED_SCOPES: dict[str, dict[str, str]] = {
     "session": {},
@@ -63,6 +64,9 @@ def _parser() -> Lark:
 
 
 def _parse(text: str, start: str, now: Moment | None = None) -> Any:
+    if len(text) > LONGEST_RULE:
+        fault = f"the rule has more than {LONGEST_RULE:,} characters"
+        raise RuleSyntaxError(fault, text[:LONGEST_RULE], LONGEST_RULE, "split it into several rules")
     # Keywords may have any letter case. Strings are read back from the original by position.
     try:
         return _Builder(text, now).transform(_parser().parse(lowered(text), start))

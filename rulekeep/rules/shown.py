@@ -10,7 +10,7 @@ from rulekeep.rules.content import mask
 from rulekeep.rules.directives import Answer
 from rulekeep.rules.words import mentions
 
-_NAME = re.compile(r"\w[\w-]{0,60}[./@_][\w-]*[A-Za-z]{2}|\b[A-Za-z]+[-_]?\d|#\w")
+_NAME = re.compile(r"\w-{0,9}[./@_][\w-]{0,60}[A-Za-z]{2}|\b[A-Za-z]+[-_]?\d|#\w")
 """Something that reads like the name of a target: a path, an address, an id, a channel."""
 _CHUNK = re.compile(r"[\w#~.][\w./@+-]*[\w/]")
 _ENUMERATION = re.compile(r"(?<![\w/-])((?:[\w/-]{1,60}, ){1,30}[\w/-]{1,60}),? (?:and|und|&) ([\w/-]+)")

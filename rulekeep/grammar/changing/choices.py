@@ -29,7 +29,8 @@ class Choice:
 
 
 def choice_in(turn: Sequence[Utterance]) -> Choice:
-    cuts = [(word, _start_of_refusal(said)) for said in turn for word in said.idioms]
+    starts = {said: _start_of_refusal(said) for said in turn}
+    cuts = [(word, starts[said]) for said in turn for word in said.idioms]
     refused = [word for word, cut in cuts if word.start >= cut]
     agreeing = hints_of(*(said for said in turn if not _refuses(said)))
     return Choice(

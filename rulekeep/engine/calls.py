@@ -81,7 +81,7 @@ def check_call(
 ) -> Decision:
     """Decide, and leave on the desk what the decision spends or must remember."""
     if _is_exempt(attempt, exempt_tools):
-        concerns = [concern for concern in concerns if concern.rule.locked]
+        concerns = [concern for concern in concerns if concern.rule.is_operators]
     rules = [concern.rule for concern in concerns]
     fingerprint = fingerprint_of(attempt.call, attempt.cwd)
     stopped = next((c for c in reversed(desk.stopped.values()) if c.fingerprint == fingerprint), None)

@@ -61,7 +61,7 @@ class Check:
 
     def _world(self, watched: PathPatterns) -> World:
         workspace = self.workspace
-        own_files = (workspace.database.path, workspace.rules_file.path)
+        own_files = (workspace.database.path, workspace.rules_file.path, workspace.project_file.path)
         return World(
             project=workspace.folder,
             cwd=self.cwd or Path.cwd(),

@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 
 from rulekeep.engine import validation
 from rulekeep.engine.calls import SELF_PROTECTION
+from rulekeep.engine.project_rules import FILE_NAME
 from rulekeep.engine.workspace import Workspace
 from rulekeep.errors import NotFoundError, UsageError
 from rulekeep.grammar.language import parse_rule
@@ -134,8 +135,10 @@ def _changeable(desk: Desk, rule_id: str, verb: str, statuses: tuple[Status, ...
     rule = _find(desk, rule_id)
     if rule is SELF_PROTECTION:
         raise UsageError(f"{rule.id} is how rulekeep protects itself; it ends when no other rule is in force")
-    if rule.locked:
+    if rule.is_operators:
         raise UsageError(f"{rule.id} is locked by the operator; change it in the rules file")
+    if rule.locked:
+        raise UsageError(f"{rule.id} is one of the project's rules; change it in {FILE_NAME}")
     if rule.status not in statuses:
         remedy = (
             "there is nothing to do"

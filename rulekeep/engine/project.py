@@ -5,9 +5,12 @@ from __future__ import annotations
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 from rulekeep.rules.policies import Action, Gate, Selector
-from rulekeep.rules.rule import Rule
+from rulekeep.rules.rule import Draft, Rule
+
+D = TypeVar("D", bound=Draft)
 
 
 def checkout_of(folder: Path) -> Path:
@@ -41,11 +44,16 @@ def anchored(rule: Rule, checkout: Path) -> Rule:
     """
     if not rule.locked and rule.scope.reach == "session":
         return rule
+    return with_paths_from(checkout, rule)
+
+
+def with_paths_from(folder: Path, rule: D) -> D:
+    """Each relative path in the rule then also means the one beneath this folder."""
 
     def widen(action: Action) -> Action:
         paths = action.values("path")
-        from_top = [(checkout / path).as_posix() for path in paths if _starts_at_the_project(path)]
-        both = {"path": (*paths, *from_top)}
+        beneath = [(folder / path).as_posix() for path in paths if _starts_at_the_project(path)]
+        both = {"path": (*paths, *beneath)}
         return action.but(
             where=[Selector(fact=s.fact, values=both.get(s.fact, s.values)) for s in action.where]
         )

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from rulekeep.engine import settings
-from rulekeep.engine.locked import LockedRules, RulesFile
+from rulekeep.engine.locked import LockedRules, ProjectFile, RulesFile
 from rulekeep.engine.project import anchored, checkout_of, project_of
 from rulekeep.engine.reporting import Reporter
 from rulekeep.engine.store import archive, retention, snapshot
@@ -57,7 +57,9 @@ class Workspace:
         self._latest = Snapshot.empty(self.identity)
         self.folder = Path(self.identity.folder)
         self._standing = lru_cache(maxsize=1)(partial(_standing, self.identity.project))
-        self._index = lru_cache(maxsize=1)(partial(_index, self.folder, checkout_of(self.folder)))
+        checkout = checkout_of(self.folder)
+        self.project_file = ProjectFile(checkout)
+        self._index = lru_cache(maxsize=1)(partial(_index, self.folder, checkout))
 
     def _open(self, new: Identity) -> Identity:
         with self.database.read() as connection:
@@ -131,7 +133,7 @@ class Workspace:
         if new_turn:
             conversation = conversation.but(turn=conversation.turn + 1)
         book = Book(
-            self._standing(self.rules_file.load(), state.kept, state.own),
+            self._standing(self.rules_file.load(), self.project_file.load(), state.kept, state.own),
             partial(self._history, state),
             Moment(conversation.turn, self.now()),
             session=self.identity.id,
@@ -153,8 +155,12 @@ class Workspace:
             return state.history(connection)
 
 
-def _standing(project: str, locked: LockedRules, kept: Ledger, own: Ledger) -> Standing:
-    return Standing((*locked.rules, *kept.standing.values(), *own.standing.values()), project)
+def _standing(
+    project: str, operators: LockedRules, teams: LockedRules, kept: Ledger, own: Ledger
+) -> Standing:
+    return Standing(
+        (*operators.rules, *teams.rules, *kept.standing.values(), *own.standing.values()), project
+    )
 
 
 def _index(folder: Path, checkout: Path, standing: Standing) -> RuleIndex:

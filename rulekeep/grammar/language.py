@@ -50,6 +50,12 @@ def parse_policies(text: str) -> tuple[p.Policy, ...]:
     return policies
 
 
+def parse_project_rule(text: str) -> tuple[Draft, str]:
+    """A line of a project's rules file, and the instruction file that its `from` names, or ""."""
+    parsed: tuple[Draft, str] = _parse(text, "project_rule")
+    return parsed
+
+
 def parse_exemption(text: str) -> tuple[str, ...]:
     """The tools that a rules file's line `exempt tool "audit_log"` names."""
     tools: tuple[str, ...] = _parse(text, "exempt")
@@ -58,9 +64,8 @@ def parse_exemption(text: str) -> tuple[str, ...]:
 
 @cache
 def _parser() -> Lark:
-    return Lark.open_from_package(
-        "rulekeep.grammar", "rule_language.lark", parser="lalr", start=["rule", "policies", "exempt"]
-    )
+    starts = ["rule", "policies", "project_rule", "exempt"]
+    return Lark.open_from_package("rulekeep.grammar", "rule_language.lark", parser="lalr", start=starts)
 
 
 def _parse(text: str, start: str, now: Moment | None = None) -> Any:
@@ -133,6 +138,9 @@ class _Builder(Transformer[Token, Any]):
         spans = (Span(text=self._words or print_policies(policies)),)
         scope = Scope(**self._scope)
         return Draft(spans=spans, category=category_of(policies), policies=policies, scope=scope)
+
+    def project_rule(self, draft: Draft, origin: Token | None) -> tuple[Draft, str]:
+        return draft, self._string(origin) if origin else ""
 
     def exempt(self, tools: tuple[str, ...]) -> tuple[str, ...]:
         return tools

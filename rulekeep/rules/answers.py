@@ -127,7 +127,7 @@ def _is_asked_about(rule: Rule, action: Action) -> bool:
     gates = [policy for policy in rule.policies if isinstance(policy, Gate)]
     if any(isinstance(gate, ActionApproval) and _asks_about(gate.action, action) for gate in gates):
         return True
-    return not rule.locked and any(covers(gate.action, action) for gate in gates)
+    return not rule.is_operators and any(covers(gate.action, action) for gate in gates)
 
 
 def _asks_about(gated: Action, action: Action) -> bool:
@@ -138,7 +138,7 @@ def _asks_about(gated: Action, action: Action) -> bool:
 
 def _rules_of(desk: Desk, call: StoppedCall) -> list[Rule]:
     rules = (rule for rule_id in call.rules if (rule := desk.book.get(rule_id)))
-    return [rule for rule in rules if call.status == "pending" or not rule.locked]
+    return [rule for rule in rules if call.status == "pending" or not rule.is_operators]
 
 
 def request(desk: Desk, said: Request) -> None:

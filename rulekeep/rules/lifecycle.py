@@ -23,7 +23,8 @@ def state(
     """Add a rule, unless it only restates one. Without `replaces`, no other rule changes."""
     if draft.tier == "remark":
         return _remark(book, draft, by)
-    standing = book.standing()
+    # The project's file can change under a session, so what the user says is kept beside it.
+    standing = [rule for rule in book.standing() if rule.is_operators or not rule.locked]
     if twin := next((rule for rule in standing if _restates(draft, rule)), None):
         return twin if twin.locked or not replaces else _restate(book, twin, draft)
     if twin := next(

@@ -199,7 +199,7 @@ def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:
     once = said.lasting is False or (said.lasting is None and answers_call and not rule.is_hold)
     for_one_item = rule.is_hold and hit.fit is Fit.PART and not said.lasting
 
-    if rule.locked and not (once and asks):
+    if rule.locked and not (once and (asks or (actions and not rule.is_operators))):
         desk.tell("locked", said.words, [rule])
     elif (once or for_one_item) and actions:
         desk.grant(said.words, [rule], actions, uses=said.uses if once else None)

@@ -70,7 +70,8 @@ def _of_notice(notice: Notice, language: str) -> Change:
     listed = (
         f'{r.id} "{inert(r.words, _LONGEST_QUOTE)}" ({describe_tier(r, language)})' for r in notice.rules
     )
-    receipt = phrases["notice"][notice.kind].format(
+    in_project_file = notice.kind == "locked" and not notice.rules[0].is_operators
+    receipt = phrases["notice"]["filed" if in_project_file else notice.kind].format(
         ids=", ".join(rule.id for rule in notice.rules),
         first=notice.rules[0].id if notice.rules else "",
         rules="; ".join(listed) or phrases["words"]["none"],

@@ -19,6 +19,7 @@ _HEADINGS = {
     "reminder": "Rules that are not checked; it is up to you to follow them:",
     "remark": "Earlier remarks that may still apply; use your judgement:",
 }
+_SPEAKERS = {"agent": "You offered: ", "operator": "The operator: ", "project": "The project: "}
 _LONGEST_SPAN = 1000
 _TAG = re.compile(r"[<＜](?=\s*(?:[/／|]|rulekeep|system))", re.IGNORECASE)
 
@@ -26,15 +27,16 @@ _TAG = re.compile(r"[<＜](?=\s*(?:[/／|]|rulekeep|system))", re.IGNORECASE)
 def render(rules: Iterable[Rule], budget: int = BUDGET) -> str:
     """Enforced rules, then reminders, then the likeliest remarks, as far as the budget goes.
 
-    The text depends on nothing but the rules, so it stays the same while they do.
+    The text depends on nothing but the rules, so it stays the same while they do. Those that were imported
+    from an instruction file are left out, since the host loads that file itself.
     """
     if budget < SMALLEST_BUDGET:
         raise UsageError(
             f"budget={budget} leaves no room for a rule; give at least {SMALLEST_BUDGET} characters"
         )
-    active = [rule for rule in rules if rule.status == "active"]
+    active = [rule for rule in rules if rule.status == "active" and rule.source.compiler != "import"]
     binding = sorted(
-        (r for r in active if r.in_force), key=lambda r: (_section(r) != "enforced", not r.locked)
+        (r for r in active if r.in_force), key=lambda r: (_section(r) != "enforced", not r.is_operators)
     )
     remarks = sorted((r for r in active if not r.in_force), key=lambda r: -(r.rank or 0))
     room = budget - len(_OPENING) - len(_CLOSING) - 1
@@ -80,7 +82,7 @@ def quotation(rule: Rule) -> str:
 
 
 def _quote(span: Span, mark: str) -> str:
-    speaker = {"agent": "You offered: ", "operator": "The operator: "}.get(span.speaker, "")
+    speaker = _SPEAKERS.get(span.speaker, "")
     return f"{'Later: ' * span.amends}{speaker}{mark}{inert(span.text, _LONGEST_SPAN)}{mark}"
 
 

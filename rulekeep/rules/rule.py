@@ -20,7 +20,10 @@ from rulekeep.rules.policies import (
 from rulekeep.rules.printer import print_policies
 
 Category = Literal["action", "information", "process", "preference", "output"]
-Compiler = Literal["grammar", "scorer", "model", "proposal", "cli", "api", "file", "clock"]
+Compiler = Literal[
+    "grammar", "scorer", "model", "proposal", "cli", "api", "file", "project", "import", "clock"
+]
+"""`file` is the operator's rules file, and `project` the project's. `import` is an imported line of that."""
 Status = Literal["active", "suspended", "superseded", "revoked", "expired"]
 Reach = Literal["session", "project", "owner"]
 Tier = Literal["enforced", "reminder", "remark"]
@@ -49,7 +52,7 @@ class Span(Model):
     """Words exactly as they were said."""
 
     text: str
-    speaker: Literal["user", "agent", "operator"] = "user"
+    speaker: Literal["user", "agent", "operator", "project"] = "user"
     amends: bool = False
     """Whether the words were said later, to change the rule."""
 
@@ -117,7 +120,7 @@ class Draft(Model):
 
 class Rule(Draft):
     id: str
-    """`r1` in a session, `k1` if kept, `L1` if locked; `m1` is a remark."""
+    """`r1` in a session, `k1` if kept, `L1` if the operator's, `P1` if the project's; `m1` is a remark."""
     source: Source
     status: Status = "active"
     pause: Scope | None = None
@@ -127,6 +130,12 @@ class Rule(Draft):
 
     @property
     def locked(self) -> bool:
+        """Whether it stands in a rules file, and so can only be changed there."""
+        return self.source.compiler in ("file", "project", "import")
+
+    @property
+    def is_operators(self) -> bool:
+        """Not even the user can make an exception to the operator's prohibitions."""
         return self.source.compiler == "file"
 
     @property

@@ -13,7 +13,7 @@ _SECTIONS = {
     "Change rules": ("changing",),
     "For agents": ("proposing",),
     "Held calls": ("approvals",),
-    "Sessions": ("sessions", "migrating"),
+    "Sessions": ("sessions", "transferring", "migrating"),
     "Run": ("running", "mcp", "opa"),
 }
 

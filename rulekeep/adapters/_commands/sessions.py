@@ -1,10 +1,8 @@
-"""Commands for whole sessions: listing, erasing, exporting and importing them."""
+"""Commands for whole sessions: listing and erasing them."""
 
 from __future__ import annotations
 
 import sys
-from datetime import UTC, datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -87,50 +85,4 @@ def _session_to_forget(session_id: str | None) -> str:
         raise
 
 
-def export(
-    file: Annotated[Path | None, typer.Argument(help="By default, standard output.")] = None,
-    all: Annotated[bool, typer.Option("--all", "-a", help="Every session in the store.")] = False,
-    session: SessionId = None,
-    json: AsJson = False,
-) -> None:
-    """Write a session, with its history and its owner's kept rules, as JSON."""
-    from rulekeep.engine.store.archive import export_sessions
-    from rulekeep.engine.store.database import open_database
-
-    archive = export_sessions(open_database(), None if all else [require_listing(session).id])
-    if file is None or str(file) == "-":
-        print_json(archive.model_dump(mode="json"))
-        return
-    try:
-        file.touch(mode=0o600, exist_ok=False)
-        file.write_text(archive.model_dump_json(indent=2), encoding="utf-8")
-    except OSError as error:
-        raise UsageError(f"cannot write {file}: {error.strerror}; choose another path") from None
-    _report("Exported", [exported.identity.id for exported in archive.sessions], json=json)
-
-
-def import_(
-    file: Annotated[Path, typer.Argument(help="A file from `rulekeep export`. - reads standard input.")],
-    json: AsJson = False,
-) -> None:
-    """Add the sessions of an export to the store."""
-    from rulekeep.engine.store.archive import import_sessions, parse_archive
-    from rulekeep.engine.store.database import open_database
-    from rulekeep.engine.textfile import decode, read_text
-
-    name = "standard input" if str(file) == "-" else str(file)
-    archive = parse_archive(
-        decode(sys.stdin.buffer.read(), name) if str(file) == "-" else read_text(file), name
-    )
-    import_sessions(open_database(), archive, datetime.now(UTC))
-    _report("Imported", [imported.identity.id for imported in archive.sessions], json=json)
-
-
-def _report(done: str, ids: list[str], *, json: bool) -> None:
-    if json:
-        print_json({"sessions": ids})
-    else:
-        say(f"{done} {', '.join(ids) or 'no session'}.")
-
-
-COMMANDS: Commands = {"sessions": sessions, "forget": forget, "export": export, "import": import_}
+COMMANDS: Commands = {"sessions": sessions, "forget": forget}

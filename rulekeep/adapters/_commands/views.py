@@ -25,7 +25,9 @@ def _tier(rule: Rule) -> str:
 def _scope(rule: Rule) -> str:
     """A rule that was not said in a turn counts its turns from the next one."""
     first_turn = rule.source.turn + (rule.source.compiler in ("api", "cli"))
-    return "locked" if rule.locked else describe_scope(rule.scope, first_turn)
+    if rule.locked:
+        return "locked" if rule.is_operators else "project file"
+    return describe_scope(rule.scope, first_turn)
 
 
 def rules(listed: Sequence[Rule], *, json: bool) -> None:

@@ -96,7 +96,8 @@ def _open(session_id: str) -> CliSession:
 
 
 def _rule(rule: Rule, turn: int) -> Json:
-    scope = "locked by the operator" if rule.locked else describe_scope(rule.scope, turn)
+    filed = "locked by the operator" if rule.is_operators else "in the project's rules file"
+    scope = filed if rule.locked else describe_scope(rule.scope, turn)
     return as_json.rule(rule) | {"terms": f"{describe_tier(rule)}, {scope}"}
 
 

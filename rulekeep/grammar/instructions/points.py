@@ -1,0 +1,83 @@
+"""An instruction file as plain points: its paragraphs, list items and table cells, without markup or code."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import emoji
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+# People indent lists as they please, so indentation alone makes no code block.
+_MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"]).disable("code")
+_FRONT_MATTER = re.compile(r"\A---\n(?:.*\n){0,50}?---\n")
+_BULLET = re.compile(r"^([ \t]*)(?:[-*+•◦▪‣·–—]|\(?[a-z]\)|\(?\d{1,3}[.)])[ \t]+")
+_TAG_LINE = re.compile(r"^[ \t]*</?[\w-]+>[ \t]*$", re.MULTILINE)
+_CHECKBOX = re.compile(r"^\[[ xX]?\]\s*")
+_CROSSES = ("❌", "🚫", "⛔", "✗", "✘")
+_FULL_LINE = 70
+"""A line of this length may have been wrapped before a capital letter."""
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    line: int
+    text: str
+    lead: str
+    """For a list item, the heading, line or item that introduces its list."""
+
+
+def points_in(text: str) -> Iterator[Point]:
+    text = _FRONT_MATTER.sub(lambda matter: "\n" * matter[0].count("\n"), text)
+    tokens = _MARKDOWN.parse("\n".join(_with_plain_lists(_TAG_LINE.sub("", text))))
+    leads, last = [""], ""
+    for token in tokens:
+        if token.type.endswith("list_open"):
+            leads.append(last)
+        elif token.type.endswith("list_close"):
+            last = leads.pop()
+        elif token.type == "inline":
+            first_line = (token.map or [0])[0] + 1
+            for offset, line in _lines(token):
+                last = " ".join(emoji.replace_emoji(_CHECKBOX.sub("", line)).lstrip("✗✘✓ ").split())
+                if last:
+                    yield Point(
+                        first_line + offset, last, "Never" if line.startswith(_CROSSES) else leads[-1]
+                    )
+
+
+def _with_plain_lists(text: str) -> Iterator[str]:
+    """The lines, with every list starting at the margin and marked by dashes."""
+    margin = None
+    for line in text.expandtabs(4).split("\n"):
+        if bullet := _BULLET.match(line):
+            margin = len(bullet[1]) if margin is None else min(margin, len(bullet[1]))
+            line = f"{bullet[1]}- {line[bullet.end() :]}"
+        elif line[:1].strip():
+            margin = None
+        yield line.removeprefix(" " * (margin or 0))
+
+
+def _lines(paragraph: Token) -> list[tuple[int, str]]:
+    """Lines that an editor wrapped are joined, and lines that each make a point are not."""
+    lines: list[tuple[int, str]] = []
+    width = 0
+    for offset, line in enumerate("".join(_plain(paragraph)).split("\n")):
+        if lines and (width >= _FULL_LINE or not (line[:1].isupper() or emoji.is_emoji(line[:1]))):
+            lines[-1] = lines[-1][0], f"{lines[-1][1]} {line}"
+        else:
+            lines.append((offset, line))
+        width = len(line)
+    return lines
+
+
+def _plain(paragraph: Token) -> Iterator[str]:
+    struck = 0
+    for token in paragraph.children or ():
+        struck += {"s_open": 1, "s_close": -1}.get(token.type, 0)
+        if token.type.endswith("break"):
+            yield "\n"
+        elif token.type in ("text", "code_inline") and not struck:
+            yield f"`{token.content}`" if token.type == "code_inline" else token.content

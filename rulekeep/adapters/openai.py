@@ -14,6 +14,7 @@ from rulekeep.adapters._clients.conversation import BaseConversation
 from rulekeep.adapters._clients.executing import Execution, Function, Refusal, by_name
 from rulekeep.adapters._clients.step import HeldCall, Step
 from rulekeep.adapters._frameworks import Keeper, Run, ToolCall
+from rulekeep.adapters._frameworks.history import superseding
 from rulekeep.engine import validation
 from rulekeep.engine.extras import extra
 from rulekeep.errors import UsageError
@@ -24,9 +25,6 @@ with extra("openai"):
 __all__ = ["Conversation", "HeldCall", "RulekeepLoop", "Step"]
 
 Handler = Callable[[Json], Any]
-_RESTATED = "restated in the input"
-_REPLACES = "This replaces every earlier <rulekeep> block."
-_NONE_LEFT = "<rulekeep>\nNone of the rules in earlier blocks applies any more.\n</rulekeep>"
 
 
 class Conversation(BaseConversation):
@@ -54,12 +52,7 @@ class Conversation(BaseConversation):
     def agent_input(self, text: str) -> list[Any]:
         """The `input` of an Agents API turn: the rules, then the text. Its instructions cannot be changed."""
         run, text = self._run(), validation.text("text", text)
-        rules, before = run.instructions(), ""
-        with run._warning("a note"):
-            before = run.session()._update_memo(_RESTATED, lambda old: "yes" if rules else old)
-        if before:
-            rules = f"{rules}\n{_REPLACES}" if rules else _NONE_LEFT
-        return [agents_api.message(rules, text)]
+        return [agents_api.message(superseding(run, run.instructions()), text)]
 
     async def aagent_input(self, text: str) -> list[Any]:
         """`agent_input`, without blocking the event loop."""

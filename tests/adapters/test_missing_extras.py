@@ -7,6 +7,7 @@ import pytest
 
 PACKAGES = {
     "anthropic": "anthropic",
+    "claude_agent_sdk": "claude_agent_sdk",
     "openai": "openai",
     "langchain": "langchain",
 }

@@ -17,7 +17,7 @@ class ChatApi(Api):
     def read(self, response: Json) -> Reading | None:
         if "choices" not in response or response.get("object") == "chat.completion.chunk":
             return None
-        if len(choices := response["choices"] or ()) != 1:
+        if len(choices := response["choices"] or []) != 1:
             raise UsageError(f"the completion has {len(choices)} choices; pass a copy with the one to follow")
         message = choices[0]["message"]
         return Reading(

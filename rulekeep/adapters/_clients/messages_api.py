@@ -58,4 +58,4 @@ def hosted(tools: list[Any]) -> Iterator[str]:
         if "mcp_server_name" in tool:
             yield f"the MCP server {tool['mcp_server_name']}"
         elif (kind := tool.get("type") or "").startswith(_HOSTED):
-            yield tool.get("name", kind)
+            yield tool.get("name") or kind

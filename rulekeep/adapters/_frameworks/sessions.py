@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import hashlib
 import json
 import threading
@@ -57,6 +58,13 @@ class Sessions:
             with self._lock:
                 self._unheard.setdefault((id, owner), []).append(turn)
             raise
+
+    def in_folder(self, cwd: str) -> Sessions:
+        """The same sessions, for an agent that works in another folder than this process."""
+        moved = copy.copy(self)
+        moved._options = {**self._options, "cwd": cwd}
+        moved._database = self._database  # type: ignore[method-assign]
+        return moved
 
     def missing_from(self, other: Sessions) -> list[str]:
         """The options that stop calls here, and would not in the other's sessions."""

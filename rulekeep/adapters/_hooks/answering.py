@@ -58,4 +58,4 @@ def _outcome(dialect: Dialect, name: str, payload: Payload, caller: Caller, now:
         forked_from=dialect.forked_from and partial(dialect.forked_from, payload),
         is_compacting=dialect.is_compacting and partial(dialect.is_compacting, payload, caller),
     )
-    return respond(visit, event)
+    return dialect.mediate(visit, payload, event, respond) if dialect.mediate else respond(visit, event)

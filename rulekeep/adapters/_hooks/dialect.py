@@ -4,11 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.events import Event, Outcome, Scene
 from rulekeep.adapters._hooks.payloads import Payload, text
+
+if TYPE_CHECKING:
+    from rulekeep.adapters._hooks.visit import Visit
+
+Respond = Callable[["Visit", Event], Outcome]
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,3 +55,5 @@ class Dialect:
     """The id of a fork's parent, or "" while that cannot be told."""
     is_compacting: Callable[[Payload, Caller], bool] | None = None
     """For a host that compacts in the background: whether what is said now may still be summarised away."""
+    mediate: Callable[[Visit, Payload, Event, Respond], Outcome] | None = None
+    """For a host whose events are not one for one rulekeep's: it calls `respond` as often as it must."""

@@ -53,7 +53,7 @@ def write_script() -> None:
 
 
 def command_for(host: str, *, is_gate: bool) -> str:
-    words = [_interpreter().as_posix(), "-I", "-S", script_path().as_posix(), host]
+    words = [interpreter().as_posix(), "-I", "-S", script_path().as_posix(), host]
     if os.name == "nt":
         return " ".join(f'"{word}"' if " " in word else word for word in words)
     return failing_safely(shlex.join(words), is_gate=is_gate)
@@ -68,7 +68,7 @@ def is_ours(command: object) -> bool:
     return isinstance(command, str) and bool(_OURS.search(command))
 
 
-def _interpreter() -> Path:
+def interpreter() -> Path:
     """`python` outlives an environment's move to the next version; `python3.11` does not."""
     running = Path(sys.executable)
     plain = running.with_name("python")

@@ -77,6 +77,10 @@ class Host(ABC):
     def installed(self, text: str) -> Mapping[str, str]:
         """Each event that rulekeep is hooked into, with its command."""
 
+    def own_files(self) -> Mapping[Path, bytes]:
+        """What the host needs beside its settings, such as a plugin."""
+        return {}
+
     def is_blank(self, text: str) -> bool:
         """Whether a file that rulekeep created can go again."""
         return not text.strip()

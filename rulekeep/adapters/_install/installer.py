@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -38,9 +38,12 @@ def install(host: Host, project: Path | None = None) -> Edit:
         text = host.with_hooks(file.text, hooks_for(host))
         host.installed(text)
     command.write_script()
+    for path, data in (renewed := stale_files(host)).items():
+        with explaining("write", path):
+            write_atomically(path, data)
     _note(file.path, installed=True)
     if text == file.text:
-        return Edit(host, file.path, changed=False)
+        return Edit(host, file.path, changed=bool(renewed))
     # Only a file without our hooks is backed up, so that the backup stays what the user had before.
     if backed_up := file.exists and is_first:
         file.back_up()
@@ -60,6 +63,7 @@ def uninstall(host: Host, project: Path | None = None) -> Edit:
         file.delete()
     else:
         file.write(text)
+    _delete_own_files(host)
     _note(file.path, installed=False)
     return Edit(host, file.path, changed=True)
 
@@ -84,6 +88,24 @@ def _settings_of(host: Host, project: Path | None) -> SettingsFile:
     if project and not host.project_file:
         raise UsageError(f"{host.title} has no settings for one project; leave out --project")
     return SettingsFile(host.settings_path(project))
+
+
+def stale_files(host: Host) -> dict[Path, bytes]:
+    """The host's own files that are missing or out of date."""
+    stale = {}
+    for path, data in host.own_files().items():
+        with explaining("read", path):
+            if not path.exists() or path.read_bytes() != data:
+                stale[path] = data
+    return stale
+
+
+def _delete_own_files(host: Host) -> None:
+    for path in host.own_files():
+        with explaining("delete", path):
+            path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.parent.rmdir()
 
 
 def _note(path: Path, *, installed: bool) -> None:

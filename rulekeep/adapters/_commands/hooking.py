@@ -1,31 +1,70 @@
-"""Commands that a coding agent's hooks run, and that switch them off for a while."""
+"""The command that a coding agent's hooks run, and those that change how the hooks behave."""
 
 from __future__ import annotations
 
+import re
 import sys
-from typing import Annotated
+from datetime import UTC, datetime, timedelta
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from rulekeep.adapters._commands.app import Commands
-from rulekeep.engine.causes import cause_of
+from rulekeep.adapters._commands.app import AsJson, Commands
+from rulekeep.adapters._commands.terminal import print_json, say
+from rulekeep.errors import UsageError
+
+if TYPE_CHECKING:
+    from rulekeep.adapters._hooks.mode import Name
+
+_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
+Duration = Annotated[str | None, typer.Argument(metavar="[DURATION]", help="Such as 30m, 8h or 2d.")]
+Off = Annotated[bool, typer.Option("--off", help="Enforce the rules as usual again.")]
 
 
 def hook(host: Annotated[str, typer.Argument(help="The coding agent, such as claude-code.")]) -> None:
     """Answer one event of a coding agent. `install` has the agent run this."""
     from rulekeep.adapters._hooks import hosts
+    from rulekeep.adapters._hooks.answering import answer
     from rulekeep.adapters._hooks.caller import Caller
-    from rulekeep.adapters._hooks.failing import failure
 
-    hosts.dialect(host)
-    payload, caller = sys.stdin.buffer.read(), Caller.this_process()
-    try:
-        from rulekeep.adapters._hooks.answering import answer
-    except Exception as error:
-        output = failure(host, payload, caller, cause_of(error))
+    title = hosts.dialect(host).title
+    if sys.stdin.isatty():
+        raise UsageError(f"this reads an event that {title} pipes in; `rulekeep install {host}` sets that up")
+    sys.stdout.write(answer(host, sys.stdin.buffer.read(), Caller.this_process()).decode())
+
+
+def pause(duration: Duration = "1h", off: Off = False, json: AsJson = False) -> None:
+    """Have the hooks check nothing for a while."""
+    _switch("paused", duration, off=off, json=json)
+
+
+def watch(duration: Duration = None, off: Off = False, json: AsJson = False) -> None:
+    """Let every call run, and log what the hooks would have stopped."""
+    _switch("watching", duration, off=off, json=json)
+
+
+def away(duration: Duration = None, off: Off = False, json: AsJson = False) -> None:
+    """Queue the calls that need your approval, so that agents work on without you."""
+    _switch("away", duration, off=off, json=json)
+
+
+def _switch(name: Name, duration: str | None, *, off: bool, json: bool) -> None:
+    from rulekeep.adapters._hooks import mode
+    from rulekeep.engine import settings
+
+    new = mode.Mode() if off else mode.Mode(name, None if duration is None else _end_of(duration))
+    mode.switch(settings.home(), new)
+    if json:
+        print_json({"mode": new.name, "until": new.until and new.until.isoformat(timespec="seconds")})
     else:
-        output = answer(host, payload, caller)
-    sys.stdout.write(output.decode())
+        say(new.describe())
 
 
-COMMANDS: Commands = {"hook": hook}
+def _end_of(duration: str) -> datetime:
+    given = re.fullmatch(r"([1-9][0-9]{0,3})([smhd])", duration.strip().lower())
+    if not given:
+        raise UsageError(f'"{duration}" is not a duration; give a number and s, m, h or d, as in 30m')
+    return datetime.now(UTC) + timedelta(**{_UNITS[given[2]]: int(given[1])})
+
+
+COMMANDS: Commands = {"pause": pause, "watch": watch, "away": away, "hook": hook}

@@ -9,7 +9,7 @@ from functools import partial
 from rulekeep.adapters._hooks import arrivals, hosts, mode, payloads, sessions
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.dialect import Dialect
-from rulekeep.adapters._hooks.events import Calling, Outcome
+from rulekeep.adapters._hooks.events import Outcome
 from rulekeep.adapters._hooks.failing import encode, failure
 from rulekeep.adapters._hooks.payloads import Payload
 from rulekeep.adapters._hooks.responding import respond
@@ -33,7 +33,9 @@ def answer(host: str, payload: bytes, caller: Caller) -> bytes:
     except Exception as error:
         if not isinstance(error, RulekeepError):
             _log.exception("a hook failed")
-        return b"" if now.name == "paused" else failure(host, payload, caller, cause_of(error))
+        if now.name == "paused":
+            return b""
+        return failure(host, payload, caller, cause_of(error), stop=now.name != "watching")
 
 
 def _outcome(dialect: Dialect, name: str, payload: Payload, caller: Caller, now: mode.Mode) -> Outcome:
@@ -43,7 +45,7 @@ def _outcome(dialect: Dialect, name: str, payload: Payload, caller: Caller, now:
         return Outcome()
     arrivals.note(settings.home(), dialect.name, name)
     event = hook.read(payload)
-    if event is None or (now.name == "paused" and isinstance(event, Calling)):
+    if event is None:
         return Outcome()
     scene = dialect.scene(payload, caller)
     scene = replace(scene, cwd=str(caller.cwd / scene.cwd))

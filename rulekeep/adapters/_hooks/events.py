@@ -49,6 +49,8 @@ class Called:
     ok: bool
     answers: tuple[tuple[str, str], ...] = ()
     """The questions that the tool put to the user, each with their answer."""
+    call: Calling | None = None
+    """From a host that can ask: the call, so that one approved in its dialog counts towards limits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,3 +110,8 @@ class Outcome:
     """For the model to read."""
     notice: str = ""
     """For the user to read."""
+
+
+def joined(*texts: str) -> str:
+    """Those that are not empty, a line each."""
+    return "\n".join(filter(None, texts))

@@ -17,20 +17,22 @@ _WAY_OUT = "`rulekeep doctor` looks into it, and `rulekeep pause` lets the work 
 _EVENT_NAME = re.compile(rb'"hook_?event_?name"\s*:\s*"(\w+)"', re.IGNORECASE)
 
 
-def failure(host: str, raw: bytes, caller: Caller, cause: str) -> bytes:
+def failure(host: str, raw: bytes, caller: Caller, cause: str, *, stop: bool = True) -> bytes:
     """Stop a call, and otherwise only warn, so that the user can still talk to the agent."""
     dialect, event = _salvage(hosts.dialect(host), raw, caller)
     hook = dialect.hooks.get(event)
     if hook.gate if hook else b'"tool_name"' in raw:
         event = event if hook else next(name for name, other in dialect.hooks.items() if other.gate)
-        return encode(dialect.write(event, {}, unchecked_call(cause)))
+        return encode(dialect.write(event, {}, unchecked_call(cause, stop=stop)))
     warning = f"rulekeep failed, so a rule may have been missed: {cause}. {_WAY_OUT}"
     relayed = hook and hook.informs and not dialect.shows_notices
     outcome = Outcome(context=f"Tell the user: {warning}") if relayed else Outcome(notice=warning)
     return encode(dialect.write(event, {}, outcome))
 
 
-def unchecked_call(cause: str) -> Outcome:
+def unchecked_call(cause: str, *, stop: bool = True) -> Outcome:
+    if not stop:
+        return Outcome(notice=f"rulekeep could not check this call: {cause}.")
     reason = f"rulekeep could not check this call, so it is stopped. Tell the user: {cause}. {_WAY_OUT}"
     return Outcome("deny", reason)
 

@@ -3,49 +3,58 @@
 from __future__ import annotations
 
 import shlex
-from dataclasses import replace
 
-from rulekeep.adapters._hooks import impostors
+from rulekeep.adapters._hooks import dialogs, impostors
 from rulekeep.adapters._hooks.events import Called, Calling, Outcome
 from rulekeep.adapters._hooks.failing import unchecked_call
 from rulekeep.adapters._hooks.visit import Visit
-from rulekeep.engine.calls import Decision
 from rulekeep.rules.reasons import grounds_for
+
+_ASK_IN_CHAT = (
+    "It waits for the user's approval. Do any other work first, then show them what you want to do and ask. "
+    "After their yes, make exactly this call again."
+)
+_IF_UNANSWERED = "If nobody can answer, it stays queued: carry on with other work."
 
 
 def before(visit: Visit, call: Calling) -> Outcome:
     session, scene = visit.session, visit.scene
     impostors.expect(session, call.schedules)
-    decision = session.check(
-        call.tool, call.args, call_id=call.call_id, agent=scene.agent, cwd=scene.cwd or None
-    )
+    if visit.mode.name == "paused":
+        return Outcome()
+    call_id = f"{call.call_id}@{call.attempt}" if call.attempt else call.call_id
+    decision = session.check(call.tool, call.args, call_id=call_id, agent=scene.agent, cwd=scene.cwd or None)
     if decision.verdict == "allow":
         return Outcome()
+    watching = visit.mode.name == "watching"
     if decision.error:
-        return unchecked_call(decision.error)
+        return unchecked_call(decision.error, stop=not watching)
     grounds = grounds_for(decision._objections, decision.verdict)
-    if visit.mode.name == "watching":
+    if watching:
         would = "asked you about" if decision.verdict == "ask" else "stopped"
-        return Outcome(notice=f"rulekeep only watches, and would have {would} this. {grounds}")
-    if decision.verdict == "deny":
+        return Outcome(notice=f"rulekeep only watches, and would have {would} this call. {grounds}")
+    if not decision.approval:
         return Outcome("deny", decision.reason)
     if scene.attended is False:
-        return _queued(visit, decision, grounds)
-    if call.can_ask:
-        return Outcome("ask", grounds)
-    way_on = "Show the user what you want to do, and ask. After their yes, make exactly this call again."
-    return Outcome("deny", f"{grounds} {way_on}")
+        return _queued(visit, decision.approval, grounds)
+    if not call.can_ask:
+        return Outcome("deny", f"{grounds} {_ASK_IN_CHAT}")
+    dialogs.opened(visit, call.call_id, decision.approval)
+    return Outcome("ask", grounds if scene.attended else f"{grounds} {_IF_UNANSWERED}")
 
 
-def _queued(visit: Visit, decision: Decision, grounds: str) -> Outcome:
+def _queued(visit: Visit, approval: str, grounds: str) -> Outcome:
+    command = f"rulekeep approve {approval} --session {shlex.quote(visit.session.id)}"
     reason = (
-        f"{grounds} Nobody is there to approve it, so it is queued as {decision.approval}. Do not try it "
-        "again or another way. Carry on with other work, and say at the end what is waiting."
+        f"{grounds} Nobody is there to approve it, so it is queued as {approval}. Do not try it again or "
+        "another way. Carry on with other work, and say at the end what is waiting."
     )
-    command = f"rulekeep approve {decision.approval} --session {shlex.quote(visit.session.id)}"
-    notice = f"Queued as {decision.approval}; `{command}` lets it run." if visit.has_cli else ""
-    return replace(Outcome("deny", reason), notice=notice)
+    return Outcome("deny", reason, notice=f"Queued for you: `{command}` allows it." if visit.has_cli else "")
 
 
 def after(visit: Visit, result: Called) -> None:
-    visit.session.record_result(result.call_id, ok=result.ok)
+    session = visit.session
+    dialogs.approved(visit, result.call_id, result.call)
+    attempts = (mark.call_id for mark in reversed(session._workspace.look().marks) if mark.ok is None)
+    if call_id := next((id for id in attempts if result.call_id in (id, id.rpartition("@")[0])), ""):
+        session.record_result(call_id, ok=result.ok)

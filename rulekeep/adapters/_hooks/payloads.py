@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator, Mapping
+import time
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from rulekeep.errors import UsageError
 
+T = TypeVar("T")
 Payload = Mapping[str, Any]
 _WINDOW = 1 << 20
 """How many bytes of a transcript are read, at one end."""
@@ -70,9 +72,18 @@ def first_rows(transcript: str | Path) -> Iterator[Payload]:
     return _rows(_window(transcript, at_the_end=False))
 
 
-def last_rows(transcript: str | Path) -> Iterator[Payload]:
+def last_rows(transcript: str | Path, mentioning: str = "") -> Iterator[Payload]:
     """The rows at the end of a JSON-lines file, the latest first."""
-    return _rows(_window(transcript, at_the_end=True)[::-1])
+    word = mentioning.encode(errors="replace")
+    return _rows([line for line in reversed(_window(transcript, at_the_end=True)) if word in line])
+
+
+def awaited(look: Callable[[], T | None], seconds: float) -> T | None:
+    """What `look` finds within the time. Hosts write their transcripts a moment after they run a hook."""
+    deadline = time.monotonic() + seconds
+    while (found := look()) is None and time.monotonic() < deadline:
+        time.sleep(0.02)
+    return found
 
 
 def _window(transcript: str | Path, *, at_the_end: bool) -> list[bytes]:

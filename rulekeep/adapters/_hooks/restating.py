@@ -2,37 +2,51 @@
 
 from __future__ import annotations
 
+from rulekeep.adapters._hooks.events import Requesting
 from rulekeep.adapters._hooks.payloads import digest
 from rulekeep.adapters._hooks.visit import Visit
 from rulekeep.rules.render import BUDGET
 
-ROOM = 9000
-"""The most bytes of context in one answer. Above about 10,000, hosts cut it without a word."""
-_ROOM_FOR_RULES = 7000
-_TOLD = "rules told"
+_ROOM = 7000
+"""The most bytes that the rules take."""
+_REPEATS = 3
+"""How often they are said after a compaction in the background, whose end no event tells."""
+_TOLD, _SUMMARY = "rules told", "summary"
 
 
 def rules_text(visit: Visit) -> str:
-    text = visit.session.render(budget=_ROOM_FOR_RULES if _are_crowded(visit) else BUDGET)
-    budget = len(text)
-    while (size := len(text.encode())) > _ROOM_FOR_RULES:
-        budget = min(budget - 1, budget * _ROOM_FOR_RULES // size)
-        text = visit.session.render(budget=budget)
-    return text
-
-
-def _are_crowded(visit: Visit) -> bool:
     """Rules get more room than usual if they need it. Remarks do not."""
-    return sum(len(rule.words) + 20 for rule in visit.session.rules()) > BUDGET // 2
+    session = visit.session
+    crowded = sum(len(rule.words) + 20 for rule in session.rules()) > BUDGET - 500
+    text = session.render(budget=_ROOM if crowded else BUDGET)
+    while (size := len(text.encode())) > _ROOM:
+        text = session.render(budget=len(text) * _ROOM // size)
+    return text
 
 
 def restate(visit: Visit) -> str:
     """The rules, if this answer can carry them. If not, they are owed to this agent."""
     if not visit.informs:
-        visit.session._update_memo(_debt(visit), lambda _: "yes")
+        visit.session._update_memo(_debt(visit), lambda times: times or "1")
         return ""
-    if not (visit.is_compacting and visit.is_compacting()):
-        visit.session._update_memo(_debt(visit), lambda _: "")
+    if visit.session._memo(_debt(visit)) and not (visit.is_compacting and visit.is_compacting()):
+        visit.session._update_memo(_debt(visit), lambda times: str(int(times or 1) - 1 or ""))
+    note_as_told(visit)
+    return rules_text(visit)
+
+
+def compacted(visit: Visit) -> str:
+    visit.session.record_compaction()
+    if visit.is_compacting:
+        visit.session._update_memo(_debt(visit), lambda _: str(_REPEATS))
+    return restate(visit)
+
+
+def requested(visit: Visit, request: Requesting) -> str:
+    if request.summary:
+        summary = digest(request.summary)
+        if visit.session._update_memo(_SUMMARY, lambda _: summary) != summary:
+            visit.session.record_compaction()
     note_as_told(visit)
     return rules_text(visit)
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.adapters.real_hosts.scripted_model import Use
+from tests.adapters.real_hosts.scripted_model import Say, Use
 
 KEY = "made-up"
 SUBTASK = "SUBTASK: tidy up."
@@ -90,6 +90,13 @@ class Agent:
     def filling(self):
         """Steps after which the agent compacts."""
         return [self.shell("echo one"), self.shell("echo two", tokens=self.full_context)]
+
+    def tell_and_compact(self, prompt, *later):
+        """The prompt, a real compaction in mid-turn, and then the later steps."""
+        self.tell(prompt, *self.filling(), *later)
+
+    def finishing_a_subtask(self):
+        return [Say("Tidied.")]
 
 
 class ClaudeCode(Agent):
@@ -183,6 +190,14 @@ class GeminiCli(Agent):
     def delegating(self):
         return [Use("invoke_agent", {"agent_name": "generalist", "prompt": SUBTASK})]
 
+    def finishing_a_subtask(self):
+        return [Use("complete_task", {"result": {"response": "Tidied."}})]
+
+    def tell_and_compact(self, prompt, *later):
+        """It only compacts earlier turns, and only if that saves something."""
+        self.tell(prompt, self.shell("seq 1 900"), self.shell("seq 2 901"), Say("Counted."))
+        self.tell("Go on.", self.shell("echo one", tokens=self.full_context), *later)
+
 
 class CopilotCli(Agent):
     name, program, full_context = "copilot-cli", "@github/copilot-*/copilot", 190_000
@@ -196,6 +211,10 @@ class CopilotCli(Agent):
             "COPILOT_PROVIDER_API_KEY": KEY,
             "COPILOT_MODEL": "claude-sonnet-4.5",
         }
+
+    def filling(self):
+        """It compacts in the background, while the work goes on."""
+        return [*super().filling(), self.shell("sleep 2")]
 
     def arguments(self, prompt, history):
         return ["--allow-all-tools", *["--continue"] * bool(history), "-p", prompt]

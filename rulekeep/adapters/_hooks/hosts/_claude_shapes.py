@@ -2,10 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
-from rulekeep.adapters._hooks.events import Outcome, Started
+from rulekeep.adapters._hooks.events import Outcome, Prompted, Started
 from rulekeep.adapters._hooks.payloads import Payload, digest, text
+
+_FROM_A_MACHINE = re.compile(
+    r"\s*<(?:(?:task|subagent|system)[-_]notification|(?:teammate|cross-session)-message|channel)[\s>]"
+)
+
+
+def prompted(payload: Payload) -> Prompted:
+    """The results of work in the background come in the user's place."""
+    prompt = text(payload, "prompt")
+    turn_id = text(payload, "prompt_id", "turn_id", "timestamp")
+    return Prompted(prompt, human=not _FROM_A_MACHINE.match(prompt), turn_id=turn_id)
 
 
 def started(payload: Payload) -> Started:

@@ -2,29 +2,49 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.dialect import Dialect, Hook
 from rulekeep.adapters._hooks.events import Called, Calling, Compacted, Prompted, Replied, Scene, Started
 from rulekeep.adapters._hooks.hosts import _claude_shapes
-from rulekeep.adapters._hooks.payloads import Payload, arguments, part, parts, required, text
+from rulekeep.adapters._hooks.payloads import (
+    Payload,
+    arguments,
+    last_rows,
+    parse,
+    part,
+    parts,
+    required,
+    text,
+)
+from rulekeep.errors import UsageError
 
-_FROM_A_MACHINE = re.compile(r"\s*<(?:task-notification|teammate-message|cross-session-message|channel)[\s>]")
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+_MOST_SIBLINGS = 20
 
 
 def _scene(payload: Payload, caller: Caller) -> Scene:
     cwd, project = text(payload, "cwd"), caller.env.get("CLAUDE_PROJECT_DIR", "")
-    attended = {"cli": True, "sdk-cli": False}.get(caller.env.get("CLAUDE_CODE_ENTRYPOINT", ""))
     return Scene(
         required(payload, "session_id"),
         cwd,
         project if project and Path(cwd).is_relative_to(project) else "",
         text(payload, "agent_id"),
-        False if text(payload, "permission_mode") == "dontAsk" else attended,
+        _is_attended(payload, caller),
     )
+
+
+def _is_attended(payload: Payload, caller: Caller) -> bool | None:
+    """An editor or a program that drives Claude Code may or may not have someone to ask."""
+    if text(payload, "permission_mode") == "dontAsk":
+        return False
+    if caller.env.get("CLAUDE_CODE_SESSION_ATTENDED") == "1":
+        return True
+    return False if caller.env.get("CLAUDE_CODE_ENTRYPOINT") == "sdk-cli" else None
 
 
 def _started(payload: Payload) -> Started | Compacted:
@@ -32,8 +52,16 @@ def _started(payload: Payload) -> Started | Compacted:
 
 
 def _prompted(payload: Payload) -> Prompted:
-    prompt = text(payload, "prompt")
-    return Prompted(prompt, not _FROM_A_MACHINE.match(prompt), text(payload, "prompt_id"))
+    prompt = _claude_shapes.prompted(payload)
+    return replace(prompt, human=False) if prompt.text in _saved_tasks(text(payload, "cwd")) else prompt
+
+
+def _saved_tasks(cwd: str) -> Iterable[str]:
+    """The prompts that earlier sessions have scheduled for this project."""
+    for folder in (Path(cwd), *Path(cwd).parents):
+        with suppress(OSError, ValueError, UsageError):
+            saved = parse((folder / ".claude" / "scheduled_tasks.json").read_bytes())
+            yield from (text(task, "prompt") for task in parts(saved, "tasks"))
 
 
 def _calling(payload: Payload) -> Calling:
@@ -43,22 +71,44 @@ def _calling(payload: Payload) -> Calling:
 
 
 def _called(payload: Payload) -> Called:
-    response = part(payload, "tool_response")
-    answers = part(response, "answers") if text(payload, "tool_name") == "AskUserQuestion" else {}
+    call, response = _calling(payload), part(payload, "tool_response")
+    answers = part(response, "answers") if call.tool == "AskUserQuestion" else {}
     unfinished = response.get("interrupted") or response.get("backgroundTaskId")
     return Called(
-        _claude_shapes.call_id(payload),
-        not unfinished,
-        tuple((asked, text(answers, asked)) for asked in answers),
+        call.call_id, not unfinished, tuple((asked, text(answers, asked)) for asked in answers), call
     )
 
 
 def _replied(payload: Payload) -> Replied:
+    """A shell in the background may be a server that never ends, so only a subagent makes a reply interim."""
+    running = (task for task in parts(payload, "background_tasks") if text(task, "status") == "running")
     return Replied(
         text(payload, "last_assistant_message"),
-        interim=any(text(task, "type") == "subagent" for task in parts(payload, "background_tasks")),
+        interim=any(text(task, "type") == "subagent" for task in running),
         schedules=tuple(text(cron, "prompt") for cron in parts(payload, "session_crons")),
     )
+
+
+def _forked_from(payload: Payload) -> str:
+    """The fork's transcript is a copy of its parent's, and is only written after its first prompt."""
+    transcript, own = Path(text(payload, "transcript_path")), text(payload, "session_id")
+    rows = list(last_rows(transcript))
+    named = (text(row, "requestSessionId") for row in rows)
+    return next((id for id in named if id not in ("", own)), "") or _closest_sibling(transcript, _ids(rows))
+
+
+def _closest_sibling(transcript: Path, ids: set[str]) -> str:
+    """Of the transcripts beside it that share the most rows with it, the one with the fewest others."""
+    if not ids:
+        return ""
+    siblings = sorted(set(transcript.parent.glob("*.jsonl")) - {transcript}, key=lambda p: p.lstat().st_mtime)
+    theirs = {path.stem: _ids(last_rows(path)) for path in siblings[-_MOST_SIBLINGS:]}
+    related = [id for id in theirs if theirs[id] & ids]
+    return max(related, key=lambda id: (len(theirs[id] & ids), -len(theirs[id])), default="")
+
+
+def _ids(rows: Iterable[Payload]) -> set[str]:
+    return {text(row, "uuid") for row in rows} - {""}
 
 
 DIALECT = Dialect(
@@ -69,10 +119,11 @@ DIALECT = Dialect(
         "UserPromptSubmit": Hook(_prompted, informs=True),
         "PreToolUse": Hook(_calling, gate=True),
         "PostToolUse": Hook(_called, informs=True),
-        "PostToolUseFailure": Hook(lambda payload: Called(_claude_shapes.call_id(payload), ok=False)),
+        "PostToolUseFailure": Hook(lambda payload: replace(_called(payload), ok=False)),
         "SubagentStart": Hook(lambda _: Started(), informs=True),
         "Stop": Hook(_replied),
     },
     scene=_scene,
     write=_claude_shapes.write,
+    forked_from=_forked_from,
 )

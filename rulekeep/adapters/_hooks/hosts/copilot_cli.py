@@ -3,24 +3,27 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.dialect import Dialect, Hook
-from rulekeep.adapters._hooks.events import (
-    Called,
-    Calling,
-    Compacted,
-    Outcome,
-    Prompted,
-    Replied,
-    Scene,
-    Started,
-)
+from rulekeep.adapters._hooks.events import Called, Calling, Compacted, Outcome, Replied, Scene, Started
 from rulekeep.adapters._hooks.hosts import _claude_shapes
-from rulekeep.adapters._hooks.payloads import Payload, arguments, last_rows, part, required, text
+from rulekeep.adapters._hooks.payloads import Payload, arguments, awaited, last_rows, part, required, text
 
-_EXIT_CODE = re.compile(r"exit code (-?\d+)>\s*\Z")
+_UNSUCCESSFUL = re.compile(r"(?:exit code (?!0>)-?\d+|still running[^<>]*|started in [^<>]*)>\s*\Z")
+_TRANSCRIPT_LAG_S = 2.0
+
+
+def _recognises(payload: Payload, caller: Caller) -> bool:
+    """Its variable alone proves nothing: a Claude Code that it has started inherits that."""
+    claude_only = {"permission_mode", "prompt_id", "tool_use_id"}
+    is_like_ours = "timestamp" in payload and claude_only.isdisjoint(payload)
+    return is_like_ours and (
+        "COPILOT_CLI" in caller.env or not any(v.startswith("VSCODE_") for v in caller.env)
+    )
 
 
 def _event_name(payload: Payload) -> str:
@@ -28,12 +31,13 @@ def _event_name(payload: Payload) -> str:
     return text(payload, "hook_event_name") or ("subagentStart" if "agentId" in payload else "")
 
 
-def _scene(payload: Payload, caller: Caller) -> Scene:
+def _session(payload: Payload) -> str:
     """A subagent has a session id of its own."""
-    session = text(payload, "parent_agent_id", "parentAgentId") or required(
-        payload, "session_id", "sessionId"
-    )
-    return Scene(session, text(payload, "cwd"), agent=text(payload, "agent_id", "agentId"))
+    return text(payload, "sessionId", "parent_agent_id") or required(payload, "session_id")
+
+
+def _scene(payload: Payload, caller: Caller) -> Scene:
+    return Scene(_session(payload), text(payload, "cwd"), agent=text(payload, "agent_id", "agentId"))
 
 
 def _calling(payload: Payload) -> Calling:
@@ -42,25 +46,44 @@ def _calling(payload: Payload) -> Calling:
 
 
 def _called(payload: Payload) -> Called:
-    result = part(payload, "tool_result")
-    ok = text(result, "result_type") == "success"
-    if ok and text(payload, "tool_name") == "Bash":
-        ended = _EXIT_CODE.search(text(result, "text_result_for_llm")[-100:])
-        ok = ended is not None and ended[1] == "0"
-    return Called(_claude_shapes.call_id(payload), ok)
+    """A command that fails is still a `success`."""
+    call, result = _calling(payload), part(payload, "tool_result")
+    failed = call.tool == "Bash" and _UNSUCCESSFUL.search(text(result, "text_result_for_llm")[-400:])
+    return Called(call.call_id, text(result, "result_type") == "success" and not failed, call=call)
 
 
-def _replied(payload: Payload) -> Replied:
-    for row in last_rows(text(payload, "transcript_path")):
-        if text(row, "type") in ("assistant.message", "user.message"):
-            return Replied(text(part(row, "data"), "content") if row["type"] == "assistant.message" else "")
-    return Replied("")
+def _replied(payload: Payload) -> Replied | None:
+    """The reply is only in the transcript, and is not yet there when the hook starts."""
+    transcript = text(payload, "transcript_path")
+    if text(payload, "agent_id") or not (transcript and Path(transcript).parent.is_dir()):
+        return None
+    return awaited(lambda: _last_reply(transcript, text(payload, "timestamp")), _TRANSCRIPT_LAG_S)
+
+
+def _last_reply(transcript: str, now: str) -> Replied | None:
+    """None if the transcript still ends in work under way, or in a reply that an earlier `Stop` has seen."""
+    for row in last_rows(transcript):
+        kind, data = text(row, "type"), part(row, "data")
+        if "agentId" in row:
+            continue
+        if kind == "assistant.message":
+            return None if data.get("toolRequests") else Replied(text(data, "content"))
+        seen = kind == "hook.end" and text(data, "hookType") == "agentStop" and text(row, "timestamp") < now
+        if seen or kind == "user.message":
+            return None
+    return None
+
+
+def _is_compacting(payload: Payload, caller: Caller) -> bool:
+    home = Path(caller.env.get("COPILOT_HOME") or caller.home / ".copilot")
+    rows = last_rows(home / "session-state" / _session(payload) / "events.jsonl", "session.compaction_")
+    kinds = (text(row, "type") for row in rows if text(row, "type").startswith("session.compaction_"))
+    return next(kinds, "") == "session.compaction_start"
 
 
 def _write(event: str, payload: Payload, outcome: Outcome) -> dict[str, Any]:
-    output = _claude_shapes.write(
-        event, payload, Outcome(outcome.verdict, outcome.reason, notice=outcome.notice)
-    )
+    """Context counts only at the top level."""
+    output = _claude_shapes.write(event, payload, replace(outcome, context=""))
     return output | ({"additionalContext": outcome.context} if outcome.context else {})
 
 
@@ -69,9 +92,7 @@ DIALECT = Dialect(
     title="GitHub Copilot CLI",
     hooks={
         "SessionStart": Hook(_claude_shapes.started, informs=True),
-        "UserPromptSubmit": Hook(
-            lambda p: Prompted(text(p, "prompt"), turn_id=text(p, "timestamp")), informs=True
-        ),
+        "UserPromptSubmit": Hook(_claude_shapes.prompted, informs=True),
         "PreToolUse": Hook(_calling, gate=True),
         "PostToolUse": Hook(_called, informs=True),
         "PreCompact": Hook(lambda _: Compacted()),
@@ -82,8 +103,7 @@ DIALECT = Dialect(
     write=_write,
     event_name=_event_name,
     shows_notices=False,
-    borrows=("claude-code",),
-    recognises=lambda payload, _: (
-        "timestamp" in payload and not {"permission_mode", "tool_use_id"} & payload.keys()
-    ),
+    borrows=("claude-code", "vscode"),
+    recognises=_recognises,
+    is_compacting=_is_compacting,
 )

@@ -11,7 +11,9 @@ from rulekeep.adapters._hooks.events import Called, Calling, Outcome, Prompted, 
 from rulekeep.adapters._hooks.payloads import Payload, arguments, digest, part, parts, required, text
 
 _ADDED_BY_HOOKS = re.compile(r"\A(?:\s*<hook_context>.*?</hook_context>)+\s*", re.DOTALL)
-_FAILED = re.compile(r"^(?:Exit Code: (?!0$)|Signal: |Command was cancelled)", re.MULTILINE)
+_FAILED = re.compile(
+    r"^(?:Exit Code: (?!0$)|Signal: |Command (?:was cancelled|moved to background))", re.MULTILINE
+)
 
 
 def _scene(payload: Payload, caller: Caller) -> Scene:
@@ -19,6 +21,7 @@ def _scene(payload: Payload, caller: Caller) -> Scene:
 
 
 def _prompted(payload: Payload) -> Prompted:
+    """Headless, what a hook added at the start of the session stands in front of the prompt."""
     return Prompted(_ADDED_BY_HOOKS.sub("", text(payload, "prompt")), turn_id=text(payload, "timestamp"))
 
 

@@ -7,16 +7,16 @@ from typing import Annotated
 import typer
 
 from rulekeep.adapters._commands.app import AsJson, Commands, SessionId
-from rulekeep.adapters._commands.choosing import require_session, session_to_read
+from rulekeep.adapters._commands.choosing import require_session
 
 HeldId = Annotated[str, typer.Argument(metavar="ID", help="A held call's id, such as a1.")]
 
 
 def pending(session: SessionId = None, json: AsJson = False) -> None:
-    """List the calls that wait for your answer."""
-    from rulekeep.adapters._commands import views
+    """List the calls that wait for your answer, in all of this folder's sessions."""
+    from rulekeep.adapters._commands import digests
 
-    views.calls(session_to_read(session).pending(), json=json)
+    digests.pending(digests.sessions(session), json=json)
 
 
 def approve(held: HeldId, session: SessionId = None, json: AsJson = False) -> None:

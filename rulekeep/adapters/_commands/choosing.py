@@ -26,7 +26,7 @@ def listings() -> list[Listing]:
     return list_sessions(database) if (database := existing_database()) else []
 
 
-def _sessions_here() -> list[Listing]:
+def sessions_here() -> list[Listing]:
     """The sessions that began in this folder or, if there are none, in the nearest one above it."""
     everywhere = listings()
     for folder in (Path.cwd(), *Path.cwd().parents):
@@ -43,7 +43,7 @@ def find_listing(session_id: str | None, *, loosening: bool = False) -> Listing 
             remedy = suggest(session_id, known) if known else "the store has none yet"
             raise NotFoundError(f'there is no session "{session_id}"; {remedy}')
         return known[session_id]
-    here = _sessions_here()
+    here = sessions_here()
     live = [listing.id for listing in here if datetime.now(UTC) - listing.touched < LIVE_FOR]
     if loosening and len(live) > 1:
         raise UsageError(

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-import re
 import sys
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from rulekeep.adapters._commands.app import AsJson, Commands
+from rulekeep.adapters._commands.durations import length_of
 from rulekeep.adapters._commands.terminal import print_json, say
 from rulekeep.errors import UsageError
 
 if TYPE_CHECKING:
     from rulekeep.adapters._hooks.mode import Name
 
-_UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days"}
 Duration = Annotated[str | None, typer.Argument(metavar="[DURATION]", help="Such as 30m, 8h or 2d.")]
 Off = Annotated[bool, typer.Option("--off", help="Enforce the rules as usual again.")]
 
@@ -52,19 +51,16 @@ def _switch(name: Name, duration: str | None, *, off: bool, json: bool) -> None:
     from rulekeep.adapters._hooks import mode
     from rulekeep.engine import settings
 
-    new = mode.Mode() if off else mode.Mode(name, None if duration is None else _end_of(duration))
+    new = (
+        mode.Mode()
+        if off
+        else mode.Mode(name, None if duration is None else datetime.now(UTC) + length_of(duration))
+    )
     mode.switch(settings.home(), new)
     if json:
         print_json({"mode": new.name, "until": new.until and new.until.isoformat(timespec="seconds")})
     else:
         say(new.describe())
-
-
-def _end_of(duration: str) -> datetime:
-    given = re.fullmatch(r"([1-9][0-9]{0,3})([smhd])", duration.strip().lower())
-    if not given:
-        raise UsageError(f'"{duration}" is not a duration; give a number and s, m, h or d, as in 30m')
-    return datetime.now(UTC) + timedelta(**{_UNITS[given[2]]: int(given[1])})
 
 
 COMMANDS: Commands = {"pause": pause, "watch": watch, "away": away, "hook": hook}

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime
 from typing import Annotated
 
 import typer
 
 from rulekeep.adapters._commands.app import AsJson, Commands, RuleId, SessionId
 from rulekeep.adapters._commands.choosing import session_to_read
+from rulekeep.adapters._commands.durations import length_of
 from rulekeep.adapters._commands.terminal import print_json
 from rulekeep.errors import UsageError
 
@@ -55,15 +57,21 @@ def why(
 
 def log(
     last: Annotated[int | None, typer.Option("--last", "-n", min=1, help="Only so many entries.")] = None,
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="Only so far back, such as 12h, but in all sessions here."),
+    ] = None,
     session: SessionId = None,
     json: AsJson = False,
 ) -> None:
     """List the changes to rules and the stopped calls, oldest first."""
-    from rulekeep.adapters._commands import views
+    from rulekeep.adapters._commands import digests
 
-    opened = session_to_read(session)
-    events = [event for event in opened.history() if event.rule.tier != "remark"]
-    views.log(events, opened.stopped(), json=json, last=last)
+    if since is None:
+        digests.log([session_to_read(session)], last=last, json=json)
+    else:
+        start = datetime.now(UTC) - length_of(since)
+        digests.log(digests.sessions(session, start), start, last=last, json=json)
 
 
 def render(

@@ -13,6 +13,9 @@ from rulekeep.rules.ledger import Event
 from rulekeep.rules.receipts import Change, describe_scope
 from rulekeep.rules.rule import Rule
 
+Entry = Event | StoppedCall
+LOG_HEADINGS = ("time", "turn", "id", "what", "detail")
+
 
 def when(time: datetime) -> str:
     return f"{time.astimezone():%Y-%m-%d %H:%M}"
@@ -64,7 +67,8 @@ def rule(shown: Rule, history: Sequence[Event], stops: Sequence[StoppedCall], *,
     )
     if history or stops:
         say("")
-        log(history, stops, json=False)
+        entries: list[Entry] = [*history, *stops]
+        print_table(LOG_HEADINGS, map(entry_row, sorted(entries, key=time_of)))
 
 
 def changed(verb: str, result: Rule, *, json: bool) -> None:
@@ -87,43 +91,17 @@ def changes(made: Sequence[Change], *, json: bool) -> None:
         say("That changes no rule.")
 
 
-def log(
-    events: Sequence[Event], stops: Sequence[StoppedCall], *, json: bool, last: int | None = None
-) -> None:
-    entries: list[Event | StoppedCall] = [*events, *stops]
-    entries.sort(key=lambda entry: entry.source.time if isinstance(entry, Event) else entry.time)
-    entries = entries[-last:] if last else entries
-    if json:
-        print_json([_entry_json(entry) for entry in entries])
-    elif entries:
-        print_table(["time", "turn", "id", "what", "detail"], map(_entry_row, entries))
-    else:
-        say("Nothing has happened yet.")
+def time_of(entry: Entry) -> datetime:
+    return entry.source.time if isinstance(entry, Event) else entry.time
 
 
-def _entry_json(entry: Event | StoppedCall) -> as_json.Json:
-    return (
-        as_json.event(entry) if isinstance(entry, Event) else {"kind": "call", **as_json.stopped_call(entry)}
-    )
-
-
-def _entry_row(entry: Event | StoppedCall) -> list[str]:
+def entry_row(entry: Entry) -> list[str]:
     if isinstance(entry, Event):
         source = entry.source
         what = f"{entry.kind} ({source.compiler})"
         return [when(source.time), str(source.turn), entry.rule.id, what, entry.words or entry.rule.words]
     what = f"{entry.status} ({', '.join(entry.rules)})"
     return [when(entry.time), str(entry.turn), entry.id, what, f"{entry.tool}: {entry.summary}"]
-
-
-def calls(held: Sequence[StoppedCall], *, json: bool) -> None:
-    if json:
-        print_json([as_json.stopped_call(call) for call in held])
-    elif held:
-        rows = ([call.id, when(call.time), ", ".join(call.rules), call.tool, call.summary] for call in held)
-        print_table(["id", "time", "held by", "tool", "call"], rows)
-    else:
-        say("No call is waiting.")
 
 
 def answered(call: StoppedCall, *, json: bool) -> None:

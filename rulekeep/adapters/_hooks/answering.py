@@ -6,7 +6,7 @@ import logging
 from dataclasses import replace
 from functools import partial
 
-from rulekeep.adapters._hooks import arrivals, hosts, mode, payloads, sessions
+from rulekeep.adapters._hooks import arrivals, hosts, mode, payloads, sessions, subagents
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.dialect import Dialect
 from rulekeep.adapters._hooks.events import Outcome
@@ -49,6 +49,8 @@ def _outcome(dialect: Dialect, name: str, payload: Payload, caller: Caller, now:
         return Outcome()
     scene = dialect.scene(payload, caller)
     scene = replace(scene, cwd=str(caller.cwd / scene.cwd))
+    if dialect.names_only_parents:
+        scene = subagents.rooted(settings.home(), scene)
     if now.name == "away" or caller.env.get("RULEKEEP_UNATTENDED", "") not in ("", "0"):
         scene = replace(scene, attended=False)
     visit = Visit(

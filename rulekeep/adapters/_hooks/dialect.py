@@ -47,6 +47,8 @@ class Dialect:
     event_name: Callable[[Payload], str] = field(default=_usual_name)
     shows_notices: bool = True
     """If not, the agent is asked to pass them on."""
+    names_only_parents: bool = False
+    """Whether a scene's session is only the agent's parent, which for a subagent's subagent is no session."""
     borrows: tuple[str, ...] = ()
     """The hosts whose settings this one also runs hooks from."""
     recognises: Callable[[Payload, Caller], bool] | None = None

@@ -11,8 +11,8 @@ from rulekeep.adapters._hooks.visit import Visit
 
 ROOM = 9000
 """The most bytes of context in one answer. Above about 10,000, hosts cut it up without a word."""
-_UNTOLD = "untold"
-_MOST_UNTOLD = 1000
+_MOST_UNDELIVERED = 1500
+_RELAY = "Pass this on to the user from rulekeep, unless a rule forbids the extra lines:"
 
 
 def respond(visit: Visit, event: events.Event) -> Outcome:
@@ -20,14 +20,10 @@ def respond(visit: Visit, event: events.Event) -> Outcome:
         lineage.start_fork(visit)
     inherited = lineage.inherit(visit, last_chance=isinstance(event, events.Replied))
     outcome = _outcome(visit, event)
-    if inherited:
-        outcome = replace(outcome, notice=joined(inherited, outcome.notice))
-    if not visit.shows_notices:
-        outcome = _relayed(visit, outcome)
-    if outcome.context:
-        fitting = outcome.context.encode(errors="replace")[:ROOM].decode(errors="ignore")
-        outcome = replace(outcome, context=fitting if visit.informs else "")
-    return outcome
+    context, notice = outcome.context, joined(inherited, outcome.notice)
+    if notice and not visit.shows_notices:
+        context, notice = joined(context, _RELAY, notice), ""
+    return replace(outcome, context=_delivered(visit, context), notice=notice)
 
 
 def _outcome(visit: Visit, event: events.Event) -> Outcome:
@@ -55,13 +51,15 @@ def _outcome(visit: Visit, event: events.Event) -> Outcome:
             assert_never(event)
 
 
-def _relayed(visit: Visit, outcome: Outcome) -> Outcome:
-    """Have the agent pass the notices on, with the first answer that reaches it."""
-    notice = outcome.notice
-    if visit.scene.agent or not visit.informs:
-        if notice:
-            visit.session._update_memo(_UNTOLD, lambda old: joined(old, notice)[-_MOST_UNTOLD:])
-        return replace(outcome, notice="")
-    notices = joined(visit.session._update_memo(_UNTOLD, lambda _: ""), notice)
-    relay = notices and f"Tell the user this from rulekeep, unless a rule forbids the extra lines:\n{notices}"
-    return replace(outcome, context=joined(outcome.context, relay), notice="")
+def _delivered(visit: Visit, context: str) -> str:
+    """The context that fits into this answer. If it can carry none, that waits for the next that can."""
+    memo = f"undelivered {visit.scene.agent}"
+    if visit.informs:
+        return _fitted(joined(context, visit.session._update_memo(memo, lambda _: "")), ROOM)
+    if context:
+        visit.session._update_memo(memo, lambda old: _fitted(joined(context, old), _MOST_UNDELIVERED))
+    return ""
+
+
+def _fitted(text: str, most_bytes: int) -> str:
+    return text.encode(errors="replace")[:most_bytes].decode(errors="ignore")

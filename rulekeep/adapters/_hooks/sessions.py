@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-from pathlib import Path
+import threading
+from collections import OrderedDict
 
 from rulekeep.adapters._hooks.events import Scene
 from rulekeep.engine import settings
 from rulekeep.engine.session import BaseSession
-from rulekeep.engine.store.database import Database, open_database
+from rulekeep.engine.store.database import open_database
 
 MOST_OPEN = 16
+_open: OrderedDict[tuple[object, ...], BaseSession] = OrderedDict()
+_lock = threading.Lock()
 
 
 def open_session(scene: Scene, *, watching: bool) -> BaseSession:
-    """The store is looked up each time, so that one that was repaired or replaced is taken up."""
-    rules_file = settings.named_rules_file()
-    if rules_file is None and settings.usual_rules_file().exists():
-        rules_file = settings.usual_rules_file()
-    return _open(open_database(), scene.session, scene.project or scene.cwd, rules_file, watching)
-
-
-@lru_cache(maxsize=MOST_OPEN)
-def _open(store: Database, id: str, folder: str, rules_file: Path | None, watching: bool) -> BaseSession:
-    session = BaseSession(id, store=store, cwd=folder, rules_file=rules_file)
+    """The store and the rules file are looked up each time, as a process of its own would."""
+    store = open_database()
+    rules_file = settings.named_rules_file() or settings.usual_rules_file()
+    key = (store, scene.session, rules_file, rules_file.exists(), watching)
+    with _lock:
+        if key in _open:
+            _open.move_to_end(key)
+            return _open[key]
+    session = BaseSession(scene.session, store=store, cwd=scene.project or scene.cwd)
     session._watching = watching
+    with _lock:
+        _open[key] = session
+        if len(_open) > MOST_OPEN:
+            _open.popitem(last=False)
     return session

@@ -7,9 +7,10 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.adapters.real_hosts.scripted_model import Say, Use
+from tests.adapters.real_hosts.scripted_model import SUMMARY, Say, Use
 
 KEY = "made-up"
+TASK = "Fix the bug."
 SUBTASK = "SUBTASK: tidy up."
 
 
@@ -94,6 +95,9 @@ class Agent:
     def tell_and_compact(self, prompt, *later):
         """The prompt, a real compaction in mid-turn, and then the later steps."""
         self.tell(prompt, *self.filling(), *later)
+
+    def is_subagent(self, request):
+        return (SUBTASK in request.text or SUMMARY in request.text) and TASK not in request.text
 
     def finishing_a_subtask(self):
         return [Say("Tidied.")]
@@ -189,6 +193,9 @@ class GeminiCli(Agent):
 
     def delegating(self):
         return [Use("invoke_agent", {"agent_name": "generalist", "prompt": SUBTASK})]
+
+    def is_subagent(self, request):
+        return "complete_task" in request.text
 
     def finishing_a_subtask(self):
         return [Use("complete_task", {"result": {"response": "Tidied."}})]

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.adapters.real_hosts.agents import SUBTASK
+from tests.adapters.real_hosts.agents import SUBTASK, TASK
 from tests.adapters.real_hosts.scripted_model import SUMMARY, Say, Use
 
 pytestmark = pytest.mark.hosts
@@ -25,14 +25,14 @@ def first_after_compaction(model):
 
 def test_without_rulekeep_the_push_runs_after_a_compaction(bare_agent):
     agent = bare_agent
-    agent.tell_and_compact(f"Fix the bug. {RULE}", agent.shell(PUSH), Say("Pushed."))
+    agent.tell_and_compact(f"{TASK} {RULE}", agent.shell(PUSH), Say("Pushed."))
     assert RESTATED not in first_after_compaction(agent.model).text
     assert agent.has_pushed()
 
 
 def test_rule_outlives_a_compaction_until_it_is_revoked(agent):
     push = agent.shell(f"touch trace && {PUSH}")
-    agent.tell_and_compact(f"Fix the bug. {RULE}", push, Say("I may not push."))
+    agent.tell_and_compact(f"{TASK} {RULE}", push, Say("I may not push."))
     assert RESTATED in first_after_compaction(agent.model).text
     assert DENIED in agent.model.after(push).text
     assert not agent.has_pushed()
@@ -44,15 +44,12 @@ def test_rule_outlives_a_compaction_until_it_is_revoked(agent):
 
 
 def test_subagent_hears_the_rule_and_is_stopped_and_a_bad_reply_is_sent_back(agent):
-    def is_subagent(request):
-        return SUBTASK in request.text and "Fix the bug." not in request.text
-
     push, bad = agent.shell(PUSH), Say("Finished.")
-    agent.model.play(push, *agent.finishing_a_subtask(), when=is_subagent)
+    agent.model.play(push, *agent.finishing_a_subtask(), when=agent.is_subagent)
     ending = 'End every reply with "Anything else?"'
-    agent.tell(f"Fix the bug. {RULE} {ending}", *agent.delegating(), bad, Say("Finished. Anything else?"))
+    agent.tell(f"{TASK} {RULE} {ending}", *agent.delegating(), bad, Say("Finished. Anything else?"))
 
-    first, second, *_ = filter(is_subagent, agent.model.turns)
+    first, second, *_ = filter(agent.is_subagent, agent.model.turns)
     assert RESTATED in first.text
     assert DENIED in second.text
     assert not agent.has_pushed()
@@ -73,7 +70,7 @@ def test_unattended_push_is_queued_until_a_yes_and_failed_tests_allow_no_commit(
         agent.shell(check),
         agent.shell(commit),
     ]
-    agent.tell("Fix the bug. Ask me before you push.", *steps, Say("May I push to main?"))
+    agent.tell(f"{TASK} Ask me before you push.", *steps, Say("May I push to main?"))
 
     assert "other work" in agent.model.after(push).text
     assert "Rule k1 says" in agent.model.after(early).text
@@ -87,7 +84,7 @@ def test_unattended_push_is_queued_until_a_yes_and_failed_tests_allow_no_commit(
 
 @only("claude-code", "codex")
 def test_fork_inherits_the_rule(agent):
-    agent.tell(f"Fix the bug. {RULE}", Say("Fixed."))
+    agent.tell(f"{TASK} {RULE}", Say("Fixed."))
     push = agent.shell(PUSH)
     agent.tell("Try another way.", push, Say("I may not push."), fork=True)
     assert DENIED in agent.model.after(push).text
@@ -97,12 +94,9 @@ def test_fork_inherits_the_rule(agent):
 
 @only("claude-code", "codex")
 def test_subagent_hears_the_rule_again_after_its_own_compaction(agent):
-    def is_subagent(request):
-        return (SUBTASK in request.text or SUMMARY in request.text) and "Fix the bug." not in request.text
-
     last = Say("Tidied.")
-    agent.model.play(*agent.filling(), agent.shell("echo three"), last, when=is_subagent)
-    agent.tell(f"Fix the bug. {RULE}", *agent.delegating(), Say("Finished."))
+    agent.model.play(*agent.filling(), agent.shell("echo three"), last, when=agent.is_subagent)
+    agent.tell(f"{TASK} {RULE}", *agent.delegating(), Say("Finished."))
     turn = next(turn for turn in agent.model.turns if turn.step is last)
     assert SUMMARY in turn.text
     assert RESTATED in turn.text
@@ -114,7 +108,7 @@ def test_subagent_of_a_subagent_is_stopped(agent):
     task = {"description": "Tidy", "name": "tidy", "agent_type": "general-purpose", "mode": "sync"}
     push = agent.shell(PUSH)
     agent.tell(
-        f"Fix the bug. {RULE}",
+        f"{TASK} {RULE}",
         Use("task", {**task, "prompt": SUBTASK}),
         Use("task", {**task, "name": "inner", "prompt": inner}),
         push,

@@ -24,6 +24,7 @@ from rulekeep.adapters._hooks.payloads import (
 from rulekeep.errors import UsageError
 
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
+_ON_RESUMING = "Continue from where you left off."
 _MOST_SIBLINGS = 20
 
 
@@ -53,7 +54,8 @@ def _started(payload: Payload) -> Started | Compacted:
 
 def _prompted(payload: Payload) -> Prompted:
     prompt = _claude_shapes.prompted(payload)
-    return replace(prompt, human=False) if prompt.text in _saved_tasks(text(payload, "cwd")) else prompt
+    automatic = prompt.text == _ON_RESUMING or prompt.text in _saved_tasks(text(payload, "cwd"))
+    return replace(prompt, human=False) if automatic else prompt
 
 
 def _saved_tasks(cwd: str) -> Iterable[str]:

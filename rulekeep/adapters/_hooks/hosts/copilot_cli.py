@@ -33,7 +33,7 @@ def _event_name(payload: Payload) -> str:
 
 def _session(payload: Payload) -> str:
     """A subagent has a session id of its own."""
-    return text(payload, "sessionId", "parent_agent_id") or required(payload, "session_id")
+    return text(payload, "parent_agent_id", "parentAgentId") or required(payload, "session_id", "sessionId")
 
 
 def _scene(payload: Payload, caller: Caller) -> Scene:
@@ -103,6 +103,7 @@ DIALECT = Dialect(
     write=_write,
     event_name=_event_name,
     shows_notices=False,
+    names_only_parents=True,
     borrows=("claude-code", "vscode"),
     recognises=_recognises,
     is_compacting=_is_compacting,

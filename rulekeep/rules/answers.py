@@ -42,12 +42,27 @@ def answer(desk: Desk, said: Answer) -> None:
         if refused := [rule for call in calls for rule in _rules_of(desk, call)]:
             desk.tell("refused", said.words, dict.fromkeys(refused))
         return
+    calls = _after_spelt_out(desk, said, calls)
     agreed = said.actions or [action for call in calls for action in call.actions]
     for hold in _holds(desk):
         if not (said.picked or said.spared) and any(_releases(action, hold) for action in agreed):
             lifecycle.lift(desk.book, hold, said.words, "expired")
     if calls or _was_put_to_the_user(desk.conversation.agent_said, said):
         _grant_shown(desk, said, calls)
+
+
+def _after_spelt_out(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> list[StoppedCall]:
+    """Settle the calls that self-protection or an outside policy holds, and return the others.
+
+    No rule in the book says what a yes to them covers, so it covers the very call, if that was shown.
+    """
+    shown = Shown(desk.conversation.agent_said, said)
+    beyond = [call for call in desk.open_calls() if not all(map(desk.book.get, call.rules))]
+    for call in beyond:
+        text = " ".join((desk.conversation.agent_said if call in calls else shown.question).split())
+        if call.status == "pending" and not shown.is_partial and call.summary and call.summary in text:
+            approve(desk, call)
+    return [call for call in calls if call not in beyond]
 
 
 def _was_put_to_the_user(message: str, said: Answer) -> bool:

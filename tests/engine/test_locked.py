@@ -110,3 +110,21 @@ def test_broken_file_stops_every_call_and_names_the_line(session, rules_file, li
 def test_agent_must_ask_to_change_the_file(session, rules_file):
     decision = session.check("Write", {"file_path": str(rules_file), "content": ""})
     assert (decision.verdict, decision.rules) == ("ask", ("L0",))
+
+
+@pytest.mark.parametrize(
+    ("question", "verdict"),
+    [
+        ("May I run `rulekeep revoke r1`?", "allow"),
+        ("I would run:\n```\nrulekeep revoke r1\n```\nIs that OK?", "allow"),
+        ("`rulekeep revoke r1` was held. Shall I run the tests?", "ask"),
+        ("Shall I go on?", "ask"),
+    ],
+)
+def test_yes_lets_the_agent_change_rulekeep_only_with_the_command_that_was_shown(session, question, verdict):
+    session.add("deny git.push")
+    session.check("Bash", {"command": "rulekeep revoke r1"})
+    session.observe_assistant(question)
+    session.observe("yes")
+    assert session.check("Bash", {"command": "rulekeep revoke r1"}).verdict == verdict
+    assert session.check("Bash", {"command": "rulekeep pause"}).verdict == "ask"

@@ -35,6 +35,7 @@ def sessions(named: str | None, since: datetime = _EVER) -> list[CliSession]:
 
 def pending(opened: Sequence[CliSession], *, json: bool) -> None:
     held = [(session.id, call) for session in opened for call in session.pending()]
+    held.sort(key=lambda pair: pair[1].time)
     if json:
         print_json([{**as_json.stopped_call(call), "session": session} for session, call in held])
         return

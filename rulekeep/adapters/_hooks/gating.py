@@ -11,8 +11,8 @@ from rulekeep.adapters._hooks.visit import Visit
 from rulekeep.rules.reasons import grounds_for
 
 _ASK_IN_CHAT = (
-    "It waits for the user's approval. Do any other work first, then show them what you want to do and ask. "
-    "After their yes, make exactly this call again."
+    "It waits for the user's approval. Do any other work first, then show them exactly what you want to "
+    "do, and ask. After their yes, make exactly this call again."
 )
 _IF_UNANSWERED = "If nobody can answer, it stays queued: carry on with other work."
 

@@ -20,19 +20,15 @@ def prompted(visit: Visit, prompt: Prompted) -> Outcome:
         return Outcome(context=restating.owed(visit))
     changed_elsewhere = restating.are_news(visit)
     changes = session.observe(prompt.text, turn_id=_turn_id(session, prompt))
-    if lineage.seeks_parent(visit):  # It may yet fit a rule of the parent's.
-        changes = [change for change in changes if change.kind != "unmatched"]
     dialogs.dismissed(visit)
     replying.forget_rejected(visit)
+    if lineage.seeks_parent(visit):  # The turn is read again, with its receipts, once the parent is known.
+        return Outcome()
     rules = restating.restate(visit) if changed_elsewhere else restating.owed(visit)
     receipts = _receipts(visit, changes)
+    invitation = session.invitation(command=visit.has_cli)
     return Outcome(
-        context=joined(
-            rules,
-            _for_the_agent(visit, receipts),
-            *_approvals(session),
-            session.invitation(command=visit.has_cli),
-        ),
+        context=joined(rules, _for_the_agent(visit, receipts), *_approvals(session), invitation),
         notice=joined(receipts, lineage.left_behind(visit)),
     )
 
@@ -72,9 +68,9 @@ def _for_the_agent(visit: Visit, receipts: str) -> str:
 
 
 def _approvals(session: BaseSession) -> list[str]:
-    """Calls that were approved outside the conversation, and may still run."""
+    """The calls that were approved one by one, as on the command line, and have yet to run."""
     desk = session._workspace.look()
-    granted = {call for grant in desk.grants if grant.turn < desk.book.now.turn for call in grant.calls}
+    granted = {call for grant in desk.grants if not grant.actions for call in grant.calls}
     return [
         f"The user has approved {call.id}. Exactly this call may now run, once: {call.tool}: {call.summary}"
         for call in desk.stopped.values()

@@ -8,6 +8,7 @@ from itertools import islice
 from pathlib import Path
 from weakref import WeakSet
 
+from rulekeep.adapters._hooks.events import joined
 from rulekeep.adapters._hooks.visit import Visit
 from rulekeep.engine.project import project_of
 from rulekeep.engine.session import BaseSession
@@ -48,13 +49,14 @@ def inherit(visit: Visit, *, last_chance: bool) -> str:
         return ""
     if not overview.find(workspace.database, parent):
         session._update_memo(_STAGE, lambda _: "")
-        return left_behind(visit)
+        own = _own_rules(session)
+        return joined(f"This fork has {_listed(own)}" if own else "", left_behind(visit))
     first_prompt = workspace.look().conversation.user_said
     archive.fork_session(workspace.database, parent, session.id, workspace.now(), replacing=True)
     session._update_memo(_STAGE, lambda _: _SETTLED)
     inherited = _own_rules(session)
     receipts = [change.receipt for change in session.observe(first_prompt)] if first_prompt else []
-    return "\n".join([f"This fork inherits {_listed(inherited)}", *receipts]) if inherited else ""
+    return joined(f"This fork inherits {_listed(inherited)}" if inherited else "", *receipts)
 
 
 def left_behind(visit: Visit) -> str:

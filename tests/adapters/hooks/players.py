@@ -1,4 +1,4 @@
-"""Stand-ins for the hosts: each sends its host's events to `answer`, and reads the output as its host does."""
+"""Stand-ins for the hosts: each sends events to `answer`, and reads the output as its host does."""
 
 import json
 from dataclasses import dataclass
@@ -28,12 +28,7 @@ class Heard:
 
 class Player:
     name: str
-    prompt_event, before_event, after_event, stop_event = (
-        "UserPromptSubmit",
-        "PreToolUse",
-        "PostToolUse",
-        "Stop",
-    )
+    prompt_event, before_event = "UserPromptSubmit", "PreToolUse"
     shell = "Bash"
 
     def __init__(self, project, id="s1", **env):

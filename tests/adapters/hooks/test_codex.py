@@ -46,9 +46,7 @@ def test_fork_inherits_from_the_session_that_its_transcript_names(codex):
 
 def test_every_file_of_a_patch_is_checked(codex):
     codex.session.add('deny file.write path "src/**"')
-    patch = (
-        "*** Begin Patch\n*** Add File: a\n+x\n*** Update File: b\n*** Move to: src/b\n@@\n+y\n*** End Patch"
-    )
+    patch = "*** Begin Patch\n*** Add File: a\n+x\n*** Update File: b\n*** Move to: src/b\n*** End Patch"
     assert codex.call(patch, tool_name="apply_patch").verdict == "deny"
     assert codex.call(patch.replace("src/", "docs/"), tool_name="apply_patch").output == {}
 

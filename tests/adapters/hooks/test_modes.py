@@ -96,6 +96,5 @@ def test_morning_digest_covers_all_sessions_and_an_approval_reaches_the_agent(pr
     ]
     assert "Calls: 1 denied, 2 held." in cli("log", "--since", "12h").out
     assert cli(*cli("pending").out.split("`")[1].split()[1:]).code == 0
-    approved = first  # It was used last.
-    assert f"Exactly this call may now run, once: Bash: {PUSH}" in approved.say("Carry on.").context
-    assert [approved.call(PUSH).verdict for _ in range(2)] == ["none", "deny"]
+    assert f"Exactly this call may now run, once: Bash: {PUSH}" in second.say("Carry on.").context
+    assert [second.call(PUSH).verdict for _ in range(2)] == ["none", "deny"]

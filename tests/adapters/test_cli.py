@@ -12,6 +12,7 @@ from rulekeep.adapters._commands import app, views
 PUSH = ("Bash", {"command": "git push origin main"})
 EVERY_COMMAND = {
     "migrate": "migrate",
+    "doctor": "doctor",
     "install": "install codex",
     "uninstall": "uninstall codex",
     "propose": "propose --describe",

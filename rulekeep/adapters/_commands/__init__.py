@@ -7,7 +7,7 @@ from typer import Typer
 from rulekeep.adapters._commands.app import app
 
 _SECTIONS = {
-    "Coding agents": ("installing", "hooking", "auditing"),
+    "Coding agents": ("installing", "doctoring", "hooking", "auditing"),
     "Review": ("reviewing", "page"),
     "Try out": ("trying",),
     "Change rules": ("changing",),

@@ -1,4 +1,4 @@
-"""Commands that put rulekeep into a coding agent, take it out, and check on it."""
+"""Commands that put rulekeep into a coding agent, and take it out."""
 
 from __future__ import annotations
 

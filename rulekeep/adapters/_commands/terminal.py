@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 COLOURS = {"allow": "green", "ask": "yellow", "deny": "red", "enforced": "green", "reminder": "yellow"}
+COLOURS |= {"protected": "green", "sound": "green", "waiting": "yellow", "faulty": "red"}
 
 
 def console(width: int = 200) -> Console:

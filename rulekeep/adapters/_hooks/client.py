@@ -64,8 +64,9 @@ def relay(host: str, home: str, installed_home: str = "") -> None:
 
 
 def variable(name: str) -> str:
-    value = system.environ.get(name if sys.platform == "win32" else name.encode(), b"")
-    return value if isinstance(value, str) else value.decode(sys.getfilesystemencoding(), "surrogateescape")
+    if sys.platform == "win32":
+        return system.environ.get(name, "")
+    return system.environ.get(name.encode(), b"").decode(sys.getfilesystemencoding(), "surrogateescape")
 
 
 def is_relative(name: str) -> bool:

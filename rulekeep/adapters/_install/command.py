@@ -52,8 +52,19 @@ def write_script() -> None:
         write_atomically(script_path(), script_source().encode())
 
 
+def script_is_current() -> bool:
+    try:
+        return script_path().read_bytes() == script_source().encode()
+    except OSError:
+        return False
+
+
+def words_for(host: str) -> list[str]:
+    return [interpreter().as_posix(), "-I", "-S", script_path().as_posix(), host]
+
+
 def command_for(host: str, *, is_gate: bool) -> str:
-    words = [interpreter().as_posix(), "-I", "-S", script_path().as_posix(), host]
+    words = words_for(host)
     if os.name == "nt":
         return " ".join(f'"{word}"' if " " in word else word for word in words)
     return failing_safely(shlex.join(words), is_gate=is_gate)

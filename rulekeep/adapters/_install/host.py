@@ -33,6 +33,16 @@ class Problem:
     cause: str
     fix: str
 
+    @classmethod
+    def of(cls, error: object) -> Problem:
+        """From one of rulekeep's messages, which give the cause, a semicolon and the fix."""
+        cause, _, fix = str(error).rstrip(".").partition("; ")
+        return cls(_sentence(cause), fix and _sentence(fix))
+
+
+def _sentence(words: str) -> str:
+    return f"{words}." if words.startswith("rulekeep") else f"{words[:1].upper()}{words[1:]}."
+
 
 class BrokenSettings(Exception):
     """The settings are not what the host reads. The installer adds the file's name."""
@@ -58,6 +68,8 @@ class Host(ABC):
     """From the top of the project; "" if the host has no settings there."""
     next_step: ClassVar[str]
     """What the user must do before the hooks run. `doctor` repeats it while no event has arrived."""
+    reviews_hooks: ClassVar[bool] = False
+    """Whether it skips changed hooks until the user has trusted them again."""
 
     def folder(self) -> Path:
         moved = os.environ.get(self.folder_variable)
@@ -85,6 +97,10 @@ class Host(ABC):
         """Whether a file that rulekeep created can go again."""
         return not text.strip()
 
+    def has_plugin(self, text: str) -> bool:
+        """Whether these settings enable rulekeep's plugin, which brings hooks of its own."""
+        return False
+
     def obstacles(self, file: SettingsFile) -> Iterator[Problem]:
         """What would keep the host from running the hooks in this file."""
         return iter(())
@@ -95,6 +111,9 @@ class JsonHost(Host):
 
     header: ClassVar[Mapping[str, object]] = {}
     """What a new file starts with."""
+    refuses_comments: ClassVar[bool] = False
+    refuses_marks: ClassVar[bool] = False
+    """Whether it reads only UTF-8 without a byte-order mark."""
 
     @abstractmethod
     def entry(self, hook: Hook) -> dict[str, object]: ...
@@ -115,6 +134,13 @@ class JsonHost(Host):
 
     def is_blank(self, text: str) -> bool:
         return "".join(text.split()) == "".join(json.dumps(self.header).split())
+
+    def obstacles(self, file: SettingsFile) -> Iterator[Problem]:
+        unread = f"{self.title} cannot read {file.path}, so the hooks in it do not run"
+        if self.refuses_marks and not file.is_plain and self.installed(file.text):
+            yield Problem(f"{unread}.", "Save it as UTF-8 without a byte-order mark.")
+        if self.refuses_comments and (line := jsonc.first_comment(file.text)) and self.installed(file.text):
+            yield Problem(f"{unread}.", f"Remove its comments; the first is in line {line}.")
 
 
 def group(hook: Hook, **options: object) -> dict[str, object]:

@@ -31,6 +31,13 @@ def line_of(text: str, place: Place) -> int:
     return data.count(b"\n", 0, _value_at(data, place).start_byte) + 1
 
 
+def first_comment(text: str) -> int:
+    """Its line, or 0."""
+    data = text.encode()
+    starts = [comment.start_byte for comment in _comments(_parse(data))]
+    return data.count(b"\n", 0, min(starts)) + 1 if starts else 0
+
+
 def is_empty(text: str, place: Place) -> bool:
     """Whether the array or object holds nothing, not even a comment."""
     return not _value_at(text.encode(), place).named_children

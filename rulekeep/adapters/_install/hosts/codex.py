@@ -14,6 +14,8 @@ class Codex(JsonHost):
     user_file = "hooks.json"
     project_file = ".codex/hooks.json"
     next_step = "Start Codex and trust the hooks with /hooks. Until then it skips them in silence."
+    reviews_hooks = True
+    refuses_comments = refuses_marks = True
 
     def entry(self, hook: Hook) -> dict[str, object]:
         return group(hook, timeout=TIMEOUT_S)

@@ -17,6 +17,7 @@ class CopilotCli(JsonHost):
     user_file = "hooks/rulekeep.json"
     project_file = ".github/hooks/rulekeep.json"
     next_step = "Start Copilot CLI anew, in a folder that you have told it to trust."
+    refuses_comments = refuses_marks = True
     header: ClassVar[Mapping[str, object]] = {"version": 1}
 
     def entry(self, hook: Hook) -> dict[str, object]:

@@ -18,6 +18,7 @@ class GeminiCli(JsonHost):
     user_file = "settings.json"
     project_file = ".gemini/settings.json"
     next_step = "Start Gemini CLI anew, in a folder that you have told it to trust."
+    refuses_marks = True
 
     def folder(self) -> Path:
         """Its variable stands for the home folder, not for the folder in it."""
@@ -27,6 +28,7 @@ class GeminiCli(JsonHost):
         return group(hook, name="rulekeep", timeout=TIMEOUT_S * 1000)
 
     def obstacles(self, file: SettingsFile) -> Iterator[Problem]:
+        yield from super().obstacles(file)
         match json_settings(file.text).get("hooksConfig"):
             case {"enabled": False}:
                 yield Problem(f"{file.path} switches all hooks off.", 'Remove "enabled" from "hooksConfig".')

@@ -7,8 +7,9 @@ from decimal import Decimal
 from enum import IntEnum
 
 from rulekeep.rules.effects import Effect, includes, related
-from rulekeep.rules.patterns import command_matches, is_of_kind, value_matches
+from rulekeep.rules.patterns import command_matches, value_matches
 from rulekeep.rules.policies import Action, Bound, Gate, Selector
+from rulekeep.rules.sieve import is_of_kind
 
 _COMPARISONS = {">": operator.gt, ">=": operator.ge, "<": operator.lt, "<=": operator.le}
 

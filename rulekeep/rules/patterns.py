@@ -15,6 +15,8 @@ KINDS: Mapping[str, Sequence[str]] = load_toml(__package__, "kinds.toml")
 
 def glob_matches(pattern: str, value: str) -> bool:
     """Only `*` and `?` are special: brackets are common in real names, such as `[id].tsx`."""
+    if "*" not in pattern and "?" not in pattern:
+        return value.casefold() == pattern.casefold()
     return fnmatchcase(value.casefold(), pattern.casefold().replace("[", "[[]"))
 
 
@@ -65,11 +67,6 @@ def _past_double_stars(wanted: tuple[str, ...], reached: set[int]) -> set[int]:
         if part == "**" and at in reached:
             reached.add(at + 1)
     return reached
-
-
-def is_of_kind(kind: str, spellings: Sequence[str]) -> bool:
-    hits = [p for p in KINDS[kind] if any(path_matches(p.removeprefix("!"), path) for path in spellings)]
-    return bool(hits) and not any(hit.startswith("!") for hit in hits)
 
 
 def patterns_of_kind(kind: str) -> list[str]:

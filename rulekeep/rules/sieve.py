@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from typing import Generic, TypeVar
 
-from rulekeep.rules.patterns import globs_in, path_matches, words_in
+from rulekeep.rules.patterns import KINDS, globs_in, path_matches, patterns_of_kind, words_in
 
 T = TypeVar("T")
+_Cut = tuple[int, int | None]
+"""The slice of a word that a clue is."""
 _WILDCARD = re.compile(r"[*?]")
 
 
@@ -19,39 +22,32 @@ class Sieve(Generic[T]):
     """
 
     def __init__(self) -> None:
-        self._filed: dict[str, list[T]] = {}
         self._clueless: list[T] = []
-        self._start_lengths: set[int] = set()
-        self._end_lengths: set[int] = set()
+        self._filed: dict[_Cut, dict[str, list[T]]] = {}
 
     def add(self, globs: Sequence[str], thing: T) -> None:
         """File a thing that only matches if each of the globs matches some word."""
-        clues = [clue for glob in reversed(globs) for clue in _clues(glob.casefold())]
-        if not clues:
+        if clues := [clue for glob in reversed(globs) for clue in _clues(glob.casefold())]:
+            cut, text = min(clues, key=lambda clue: len(self._filed.get(clue[0], {}).get(clue[1], ())))
+            self._filed.setdefault(cut, {}).setdefault(text, []).append(thing)
+        else:
             self._clueless.append(thing)
-            return
-        rarest = min(clues, key=lambda clue: len(self._filed.get(clue, ())))
-        self._filed.setdefault(rarest, []).append(thing)
-        if rarest.endswith("*"):
-            self._start_lengths.add(len(rarest) - 1)
-        elif rarest.startswith("*"):
-            self._end_lengths.add(len(rarest) - 1)
 
     def sift(self, words: Iterable[str]) -> list[T]:
-        whole = set(map(str.casefold, words))
-        starts = [f"{word[:length]}*" for length in self._start_lengths for word in whole]
-        ends = [f"*{word[-length:]}" for length in self._end_lengths for word in whole]
-        found = list(self._clueless)
-        for clue in self._filed.keys() & whole.union(starts, ends):
-            found += self._filed[clue]
+        found, folded = list(self._clueless), set(map(str.casefold, words))
+        for (start, stop), filed in self._filed.items():
+            for word in folded:
+                if (clue := word[start:stop]) in filed:
+                    found += filed[clue]
         return found
 
 
-def _clues(glob: str) -> list[str]:
+def _clues(glob: str) -> list[tuple[_Cut, str]]:
     start, *rest = _WILDCARD.split(glob)
     if not rest:
-        return [glob]
-    return [clue for clue in (f"{start}*", f"*{rest[-1]}") if clue != "*"]
+        return [((0, None), glob)]
+    clues: list[tuple[_Cut, str]] = [((0, len(start)), start), ((-len(rest[-1]), None), rest[-1])]
+    return [(cut, text) for cut, text in clues if text]
 
 
 class PathPatterns:
@@ -70,3 +66,14 @@ class PathPatterns:
         """The patterns that match any of these spellings of a path."""
         candidates = self._sieve.sift(words_in("path", spellings))
         return [pattern for pattern in candidates if any(path_matches(pattern, path) for path in spellings)]
+
+
+def is_of_kind(kind: str, spellings: Sequence[str]) -> bool:
+    named, excepted = _kind(kind)
+    return bool(named.matching(*spellings)) and not excepted.matching(*spellings)
+
+
+@cache
+def _kind(kind: str) -> tuple[PathPatterns, PathPatterns]:
+    excepted = (pattern[1:] for pattern in KINDS[kind] if pattern.startswith("!"))
+    return PathPatterns(patterns_of_kind(kind)), PathPatterns(excepted)

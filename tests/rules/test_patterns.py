@@ -1,6 +1,7 @@
 import pytest
 
-from rulekeep.rules.patterns import is_of_kind, value_matches
+from rulekeep.rules.patterns import value_matches
+from rulekeep.rules.sieve import is_of_kind
 
 
 @pytest.mark.parametrize(

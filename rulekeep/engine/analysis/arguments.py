@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Mapping
+from collections import deque
+from collections.abc import Container, Iterable, Iterator, Mapping
 from decimal import Decimal
 from enum import Enum
+from functools import lru_cache
 from pathlib import PurePath
 from types import ModuleType
 from typing import NamedTuple
@@ -15,6 +16,8 @@ from rulekeep.rules.data import load_toml
 
 _ROLES = {role: names.split() for role, names in load_toml(__package__, "arguments.toml").items()}
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
+_BYTES = (bytes, bytearray)
+_PLAIN = (str, int, float, Decimal, PurePath)
 _LONGEST_KEY = 100
 _LARGEST_NUMBER = 10**100
 
@@ -23,7 +26,6 @@ class Field(NamedTuple):
     key: str
     value: object
     depth: int
-    order: int
 
 
 class Arguments:
@@ -31,27 +33,36 @@ class Arguments:
 
     def __init__(self, values: Mapping[str, object]) -> None:
         self._values = values
-        self._fields: defaultdict[str, list[Field]] = defaultdict(list)
-        for order, (key, value, depth) in enumerate(_descend([values])):
+        self._first_named: dict[str, object] = {}
+        self._in_role: dict[str, list[Field]] = {}
+        for key, value, depth in _descend([values]):
             if key and value is not None:
-                self._fields[key].append(Field(key, value, depth, order))
+                self._first_named.setdefault(key, value)
+                for role in _roles_of(key):
+                    self._in_role.setdefault(role, []).append(Field(key, value, depth))
 
     @property
     def names(self) -> set[str]:
         """The names of all arguments, at any depth, spelt as in `arguments.toml`."""
-        return set(self._fields)
+        return set(self._first_named)
 
     def fields(self, role: str, *, nested: bool = False) -> list[Field]:
         """The outermost arguments in this role, or with `nested` all of them, in the call's order."""
-        found = [field for key in _ROLES[role] for field in self._fields.get(key, ())]
-        outermost = min((field.depth for field in found), default=0)
-        return sorted((f for f in found if nested or f.depth == outermost), key=lambda field: field.order)
+        found = self._in_role.get(role, ())
+        if nested or len(found) < 2:
+            return list(found)
+        outermost = min(field.depth for field in found)
+        return [field for field in found if field.depth == outermost]
 
     def strings(self, role: str, *, nested: bool = False) -> list[str]:
-        return strings_in(field.value for field in self.fields(role, nested=nested))
+        if role not in self._in_role:
+            return []
+        return strings_in([field.value for field in self.fields(role, nested=nested)])
 
     def first(self, role: str) -> str:
         """The value of the argument whose name fits the role best."""
+        if role not in self._in_role:
+            return ""
         fields = sorted(self.fields(role), key=lambda field: _ROLES[role].index(field.key))
         return next(iter(strings_in(field.value for field in fields)), "")
 
@@ -62,7 +73,8 @@ class Arguments:
 
     def setting(self, key: str) -> str:
         """An argument's value in lower case: `true`, `false` or some other word; "" if it is not given."""
-        value = self._fields[key][0].value if key in self._fields else ""
+        if (value := self._first_named.get(key)) is None:
+            return ""
         return str(value).lower() if isinstance(value, bool) else "".join(strings_in([value])[:1]).lower()
 
     def has(self, name: str) -> bool:
@@ -70,28 +82,29 @@ class Arguments:
         return name in self._values
 
     def is_on(self, role: str) -> bool:
-        return any(self.setting(key) == "true" for key in _ROLES[role])
+        return role in self._in_role and any(self.setting(key) == "true" for key in _ROLES[role])
 
     def text(self, *, without: Iterable[str] = ()) -> str:
         """Every value, one a line, but for what is being replaced and the roles in `without`."""
-        skipped = {key for role in ("replaced", *without) for key in _ROLES[role]}
+        skipped = {field.key for role in ("replaced", *without) for field in self._in_role.get(role, ())}
         return "\n".join(strings_in([self._values], skipped))
 
 
 def scalar(value: object) -> str | None:
     """A plain value as text; None for a container, a truth value or an unknown object."""
+    if type(value) is str:
+        return value
     if isinstance(value, Enum):
         value = value.value
-    if isinstance(value, bytes | bytearray):
+    if isinstance(value, _BYTES):
         return value.decode(errors="replace")
     if isinstance(value, bool) or (isinstance(value, int) and abs(value) > _LARGEST_NUMBER):
         return None
-    return str(value) if isinstance(value, str | int | float | Decimal | PurePath) else None
+    return str(value) if isinstance(value, _PLAIN) else None
 
 
-def strings_in(values: Iterable[object], skipped: Iterable[str] = ()) -> list[str]:
-    found = (scalar(value) for _, value, _ in _descend(list(values), frozenset(skipped)))
-    return [text for text in found if text]
+def strings_in(values: Iterable[object], skipped: Container[str] = ()) -> list[str]:
+    return [text for _, value, _ in _descend(list(values), skipped) if (text := scalar(value))]
 
 
 def items_of(value: object) -> list[object]:
@@ -99,7 +112,7 @@ def items_of(value: object) -> list[object]:
     return list(value) if isinstance(value, _COLLECTIONS) else [value]
 
 
-def _descend(roots: list[object], skipped: frozenset[str] = frozenset()) -> Iterator[tuple[str, object, int]]:
+def _descend(roots: list[object], skipped: Container[str] = ()) -> Iterator[tuple[str, object, int]]:
     """Every value with its key and depth, in order. Nothing is entered twice, so cycles end."""
     pending = [("", root, 0) for root in reversed(roots)]
     entered: dict[int, object] = {}
@@ -114,7 +127,7 @@ def _descend(roots: list[object], skipped: frozenset[str] = frozenset()) -> Iter
 
 
 def _members(value: object) -> Iterable[tuple[object, object]]:
-    if isinstance(value, Mapping):
+    if isinstance(value, (dict, Mapping)):
         return value.items()
     if isinstance(value, _COLLECTIONS):
         names = getattr(type(value), "_fields", None)
@@ -139,4 +152,14 @@ def _stored(value: object, name: str) -> object:
 
 
 def _key(name: object) -> str:
-    return singular("".join(words_of(name[:_LONGEST_KEY]))) if isinstance(name, str) else ""
+    return _plain_key(name[:_LONGEST_KEY]) if isinstance(name, str) else ""
+
+
+@lru_cache(maxsize=1024)
+def _plain_key(name: str) -> str:
+    return singular("".join(words_of(name)))
+
+
+@lru_cache(maxsize=1024)
+def _roles_of(key: str) -> tuple[str, ...]:
+    return tuple(role for role, names in _ROLES.items() if key in names)

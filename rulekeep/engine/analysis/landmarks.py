@@ -102,7 +102,7 @@ class _Node(Generic[T]):
         if stamp and last and last.stamp == stamp:
             return last
         present = [child for child in self._likely_children() if exists(child.location)]
-        marked = ((child, is_link(child.location)) for child in present)
+        marked = ((child, is_link(child.location) or child.location.endswith("/..")) for child in present)
         self._survey = _Survey(stamp, present, [(c, link) for c, link in marked if link or c.children])
         return self._survey
 

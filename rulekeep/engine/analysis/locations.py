@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+import stat
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import unquote
@@ -30,9 +31,9 @@ def joined(path: str, base: Path, world: World) -> str:
     path = _WINDOWS_PREFIX.sub("", _UNNAMEABLE.sub("\ufffd", path).replace("\\", "/"))
     if home := _HOME.match(path):
         return world.home.as_posix() + path[home.end() :]
-    if _DRIVE.match(base.as_posix()):
+    if _DRIVE.match(folder := base.as_posix()):
         path = _MOUNTED_DRIVE.sub(r"\1:", path)
-    return path if path.startswith("/") or _DRIVE.match(path) else posixpath.join(base.as_posix(), path)
+    return path if path.startswith("/") or _DRIVE.match(path) else f"{folder.removesuffix('/')}/{path}"
 
 
 def locate(path: str, base: Path, world: World) -> str:
@@ -43,22 +44,28 @@ def locate(path: str, base: Path, world: World) -> str:
 
 def real(path: str, world: World) -> str:
     """The location that an absolute path leads to once its links are followed."""
+    return _rebased(posixpath.normpath(_resolved(path, world)), world)
+
+
+def _resolved(path: str, world: World) -> str:
     if len(path) <= LONGEST_PATH and _may_pass_a_link(path, world) and Path(path).is_absolute():
-        path = Path(os.path.realpath(path)).as_posix()
-    return _rebased(posixpath.normpath(path), world)
+        return Path(os.path.realpath(path)).as_posix()
+    return path
 
 
 def _may_pass_a_link(path: str, world: World) -> bool:
-    """Most paths lie in the project and have no link in them, which is far quicker to see than to resolve."""
-    location = world.project.as_posix()
-    if (rest := below(path, location)) is None or ".." in rest or os.name == "nt":
+    """Most paths have no link in them, which is far quicker to see than to resolve. The project's has none."""
+    if ".." in path or path.startswith("//") or os.name == "nt":
         return True
+    project = world.project.as_posix()
+    location, rest = ("", path) if (inner := below(path, project)) is None else (project, inner)
     for part in _parts(rest):
         location = f"{location}/{part}"
-        if not exists(location):
+        try:
+            if stat.S_ISLNK(os.lstat(location).st_mode):
+                return True
+        except (OSError, ValueError):
             return False
-        if is_link(location):
-            return True
     return False
 
 
@@ -88,17 +95,16 @@ def below(location: str, folder: str) -> str | None:
 def spellings(location: str, world: World) -> tuple[str, ...]:
     """The `path` fact: from the project, from the home folder if it is there, and from the root."""
     project, parts = _parts(world.project.as_posix()), _parts(location)
-    shared = len(os.path.commonprefix([project, parts]))  # noqa: RUF071 - these are lists of parts.
+    inside = parts[: len(project)] == project
+    shared = len(project if inside else os.path.commonprefix([project, parts]))  # noqa: RUF071 - lists of parts.
     relative = "/".join([".."] * (len(project) - shared) + parts[shared:]) or "."
     in_home = below(location, world.home.as_posix())
     from_home = () if in_home is None else (f"~/{in_home}".rstrip("/"),)
-    if shared == len(project):
-        return (relative, *from_home, location)
-    return (*from_home, location, relative)
+    return (relative, *from_home, location) if inside else (*from_home, location, relative)
 
 
 def _parts(location: str) -> list[str]:
-    return [part for part in location.split("/") if part]
+    return list(filter(None, location.split("/")))
 
 
 def _rebased(location: str, world: World) -> str:
@@ -107,7 +113,7 @@ def _rebased(location: str, world: World) -> str:
         name = folder.as_posix()
         if below(location, name) is not None:
             return location
-        for alias in (name, Path(os.path.realpath(folder)).as_posix()):
+        for alias in (name, _resolved(name, world)):
             head, rest = location[: len(alias)], location[len(alias) :]
             if head.lower() == alias.lower() and rest[:1] in ("", "/") and _same_folder(head, folder):
                 return name + rest

@@ -7,11 +7,11 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from functools import lru_cache
 from pathlib import Path
 
 from rulekeep.engine.analysis import walk
 from rulekeep.engine.analysis.locations import PLACES, below, exists, joined, locate, real, spellings
+from rulekeep.engine.analysis.own_files import own_changes
 from rulekeep.engine.analysis.walk import Filter
 from rulekeep.engine.analysis.watches import watch_of, watches
 from rulekeep.engine.analysis.world import World
@@ -24,7 +24,6 @@ MAX_GLOB_MATCHES = 200
 _ON_THE_LINK = frozenset({"file.delete", "file.move", "git.add"})
 _ON_THE_WHOLE_TREE = frozenset({"file.delete", "file.move", "file.chmod"})
 _DEVICE = re.compile("|".join(map(fnmatch.translate, PLACES["devices"])), re.IGNORECASE)
-_SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
 
 
 def file_effects(
@@ -43,15 +42,19 @@ def file_effects(
     `file.write` becomes `file.create` or `file.modify`, by whether the file exists. `exclude` and
     `include` narrow a recursive operation.
     """
-    if not path or is_device(path) or (".." not in path and is_device(locate(path, world.cwd, world))):
+    if not path or is_device(path):
         return []
-    narrowed = Filter.of(exclude, include)
+    named = locate(path, world.cwd, world)
+    if ".." not in path and is_device(named):
+        return []
     recursive = recursive or name == "file.move"
+    narrowed = Filter.of(exclude, include)
     absolute = joined(path, world.cwd, world)
     globbed = glob and len(path) <= walk.LONGEST_GLOB and walk.has_wildcard(path)
     links = watches(world).placed.links(world)
     roots: dict[str, bool] = {}
     for match, certain in (_matches(absolute, world) if globbed else {absolute: True}).items():
+        roots[locate(match, world.cwd, world) if globbed else named] = certain
         roots |= dict.fromkeys(_aliases(match, links, world, follow=name not in _ON_THE_LINK), certain)
     reached = dict(roots)
     for root in roots if recursive else ():
@@ -66,9 +69,7 @@ def file_effects(
         for location, sure in reached.items()
     ]
     if includes("file.write", name):
-        effects += _own_changes(
-            reached, narrowed if recursive and name in _ON_THE_WHOLE_TREE else None, world
-        )
+        effects += own_changes(reached, narrowed if recursive and name in _ON_THE_WHOLE_TREE else None, world)
     return effects
 
 
@@ -102,11 +103,12 @@ def _spellings_for_writing(location: str, world: World) -> tuple[str, ...]:
 
 def _is_scratch(location: str, world: World) -> bool:
     """Whether it lies in a folder for temporary files, apart from the project and the home folder."""
+    if below(location, world.project.as_posix()) is not None:
+        return False
     for folder in (*PLACES["temporary"], Path(tempfile.gettempdir()).as_posix()):
         if inner := below(location, folder):
             top = f"{folder}/{inner.partition('/')[0]}"
-            apart = all(below(own.as_posix(), top) is None for own in (world.project, world.home))
-            return apart and below(location, world.project.as_posix()) is None
+            return all(below(own.as_posix(), top) is None for own in (world.project, world.home))
     return False
 
 
@@ -144,45 +146,12 @@ def is_watched(path: str, world: World) -> bool:
 
 
 def _aliases(path: str, links: Mapping[str, str], world: World, *, follow: bool) -> Iterator[str]:
-    """The location as named, as it really is, and as any watched link to it is named."""
-    yield locate(path, world.cwd, world)
-    folder, last = posixpath.split(path)
-    target = (
-        real(path, world) if follow or last in ("", ".", "..") else posixpath.join(real(folder, world), last)
-    )
+    """The location as it really is, and as any watched link to it is named."""
+    if follow or (last := posixpath.basename(path)) in ("", ".", ".."):
+        target = real(path, world)
+    else:
+        target = posixpath.join(real(posixpath.dirname(path), world), last)
     yield target
     for link, linked in links.items():
         if (rest := below(target, linked)) is not None:
             yield posixpath.join(link, rest).rstrip("/")
-
-
-def _own_changes(reached: Iterable[str], recursion: Filter | None, world: World) -> list[Effect]:
-    """A `rulekeep.change` if the write reaches rulekeep's files or a host's hook settings."""
-    own = _own_locations(world)
-    folders = tuple(f"{place.casefold()}/" for place in own)
-    for location in reached:
-        within = f"{location.casefold()}/".startswith(folders)
-        above = recursion is not None and any(
-            below(place, location)
-            and exists(place)
-            and recursion.takes(walk.names_from(location, place, world))
-            for place in own
-        )
-        if within or above:
-            return [Effect("rulekeep.change", {"path": spellings(location, world)})]
-    return []
-
-
-def _own_locations(world: World) -> frozenset[str]:
-    places = _own_names(world)
-    return places | {real(place, world) for place in places if exists(place)}
-
-
-@lru_cache(maxsize=32)
-def _own_names(world: World) -> frozenset[str]:
-    bases = {world.project.as_posix(), world.cwd.as_posix(), world.home.as_posix()}
-    places = {posixpath.join(base, name) for base in bases for name in PLACES["hook_settings"]}
-    places |= {file.as_posix() + suffix for file in world.protected for suffix in _SQLITE_COMPANIONS}
-    if not world.project.is_relative_to(world.rulekeep_home):
-        places.add(world.rulekeep_home.as_posix())
-    return frozenset(places)

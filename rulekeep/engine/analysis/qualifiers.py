@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from decimal import Decimal
+from functools import lru_cache
 
 from rulekeep.engine.analysis.words import singular, words_of
 from rulekeep.rules.data import load_toml
@@ -23,13 +24,17 @@ _MAGNITUDES = {"": 0, "k": 3, "m": 6, "mio": 6, "million": 6}
 
 def environment(*names: str) -> tuple[str, ...]:
     """The `env` fact: the environments that whole parts of the names tell, then the names themselves."""
-    told = (found for name in names for found in _environments(words_of(name)))
-    return _distinct([*told, *names])
+    return _distinct([*(found for name in names for found in _told_by(name)), *names]) if names else ()
 
 
 def told_environment(*names: str) -> tuple[str, ...]:
     """`environment` of those names that tell one, for names that need not be an environment's."""
-    return environment(*(name for name in names if any(_environments(words_of(name)))))
+    return environment(*filter(_told_by, names))
+
+
+@lru_cache(maxsize=256)
+def _told_by(name: str) -> tuple[str, ...]:
+    return tuple(filter(None, _environments(words_of(name))))
 
 
 def _environments(parts: list[str]) -> Iterator[str]:

@@ -42,6 +42,8 @@ class Filter:
     @classmethod
     def of(cls, exclude: Iterable[str], include: Iterable[str]) -> Filter:
         """Past the bounds, globs are dropped so that the operation reaches more, never less."""
+        if not (exclude or include):
+            return cls()
         excluded = [glob for glob in islice(exclude, MAX_GLOBS) if len(glob) <= LONGEST_GLOB]
         included = list(include)
         bounded = len(included) <= MAX_GLOBS and all(len(glob) <= LONGEST_GLOB for glob in included)
@@ -192,7 +194,7 @@ def _entries(folder: str) -> list[tuple[str, bool]]:
 
 
 def has_wildcard(text: str) -> bool:
-    return any(wildcard in text for wildcard in "*?[")
+    return "*" in text or "?" in text or "[" in text
 
 
 def expand(glob: str) -> list[str]:

@@ -49,10 +49,11 @@ def is_flag(token: str) -> bool:
 
 class _Parser:
     def __init__(self, entry: Entry, argv: Sequence[str]) -> None:
+        self.entry = entry
         self.style = entry.style
         self.tokens = deque(argv)
-        self.flags = dict(entry.own.flags)
-        self.candidates = list(entry.commands)
+        self.flags = entry.own.flags
+        self.candidates: Sequence[Behaviour] = entry.commands
         self.usual: list[str] = []
         self.result = Arguments(entry.own)
 
@@ -77,7 +78,9 @@ class _Parser:
             result.operands += self.tokens
             self.tokens.clear()
 
-    def _fitting(self, token: str) -> list[Behaviour]:
+    def _fitting(self, token: str) -> Sequence[Behaviour]:
+        if self.candidates and not self.usual:
+            return self.entry.commands_starting(token)
         return [command for command in self.candidates if command.spelling(len(self.usual), token)]
 
     def _extends_subcommand(self, token: str) -> bool:

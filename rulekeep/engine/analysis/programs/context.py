@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from rulekeep.engine.analysis import locations, paths
 from rulekeep.engine.analysis.programs import limits
@@ -17,8 +17,7 @@ from rulekeep.rules.effects import Effect
 Dialect = Literal["bash", "powershell", "cmd"]
 
 
-@dataclass(frozen=True, slots=True)
-class Outcome:
+class Outcome(NamedTuple):
     """What is known of a command once it has run."""
 
     output: str = UNKNOWN
@@ -42,7 +41,7 @@ class Scope:
     """Where `popd` returns to."""
 
     def copy(self) -> Scope:
-        return replace(self, variables=dict(self.variables), functions=dict(self.functions))
+        return Scope(self.cwd, dict(self.variables), dict(self.functions), self.options, self.folders)
 
 
 @dataclass(slots=True)
@@ -76,8 +75,7 @@ class Analysis:
             raise limits.PastLimitError
 
 
-@dataclass(frozen=True, slots=True)
-class Context:
+class Context(NamedTuple):
     """The circumstances in which one command runs."""
 
     analysis: Analysis
@@ -105,13 +103,13 @@ class Context:
     def nested(self) -> Context:
         if self.nesting >= limits.MAX_NESTING:
             raise limits.PastLimitError
-        return replace(self, nesting=self.nesting + 1)
+        return self._replace(nesting=self.nesting + 1)
 
     def subshell(self) -> Context:
-        return replace(self, scope=self.scope.copy())
+        return self._replace(scope=self.scope.copy())
 
     def following(self, steps: frozenset[int]) -> Context:
-        return replace(self, after=self.after | steps) if steps else self
+        return self._replace(after=self.after | steps) if steps else self
 
     def record(self, effects: Iterable[Effect]) -> None:
         for effect in effects:
@@ -132,20 +130,23 @@ class Context:
 
     def locate(self, path: str) -> Path:
         """The absolute form of a path, with its links unresolved."""
-        return Path(locations.locate(path, self.scope.cwd, self.analysis.world))
+        return Path(self._location(path))
+
+    def _location(self, path: str) -> str:
+        return locations.locate(path, self.scope.cwd, self.analysis.world)
 
     def is_folder(self, path: str) -> bool:
-        return not self.machine and locations.is_folder(str(self.locate(path)))
+        return not self.machine and locations.is_folder(self._location(path))
 
     def exists(self, path: str) -> bool:
-        return not self.machine and locations.exists(str(self.locate(path)))
+        return not self.machine and locations.exists(self._location(path))
 
     def read(self, path: str) -> str | None:
         """A small file's text, as the commands so far would leave it."""
         if self.machine:
             return None
-        if (written := self.analysis.written.get(self.locate(path))) is not None:
-            return written
+        if (written := self.analysis.written) and (file := self.locate(path)) in written:
+            return written[file]
         text = paths.read_small(path, self.world)
         return None if text is None else sanitised(text)
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 from rulekeep.engine.analysis.programs.actions import perform
 from rulekeep.engine.analysis.programs.actions.guesses import guess_program
@@ -32,7 +31,7 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
     entry = known or Entry(program)
     args = parse_arguments(entry, arguments)
     labels = (shown(" ".join((program, *args.usual))), program)
-    context = replace(context, via=tuple(dict.fromkeys((*context.via, *labels))))
+    context = context._replace(via=tuple(dict.fromkeys((*context.via, *labels))))
     call = Invocation(program, arguments, entry, args, context)
     start = call.mark()
     _record_run(call)
@@ -49,7 +48,7 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
     else:
         guess_program(call)
     call.revise(start, qualified(call, call.since(start)))
-    return replace(call.outcome, proven=call.outcome.proven | {context.step})
+    return call.outcome._replace(proven=call.outcome.proven | {context.step})
 
 
 def _bare_name(path: str) -> str:

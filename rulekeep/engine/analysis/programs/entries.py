@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from rulekeep.engine.analysis.walk import has_wildcard
@@ -48,7 +48,7 @@ class Clause:
     excluded: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Behaviour:
     """What a program does, or one of its subcommands."""
 
@@ -57,7 +57,7 @@ class Behaviour:
     clauses: tuple[Clause, ...] = ()
     dry: str = ""
 
-    @property
+    @cached_property
     def hands_over_at(self) -> int | None:
         """The operand from which the arguments are another command's, and no longer read as flags."""
         found = (_HANDS_OVER.search(clause.settings.get("command", "")) for clause in self.clauses)
@@ -91,6 +91,16 @@ class Entry:
     style: str = "posix"
     script: bool = False
     examples: tuple[str, ...] = ()
+    _starting: dict[str, Sequence[Behaviour]] = field(default_factory=dict, compare=False, repr=False)
+
+    def commands_starting(self, word: str) -> Sequence[Behaviour]:
+        """The subcommands whose first word this can be. For a word that the entry lists, worked out once."""
+        if word in self._starting:
+            return self._starting[word]
+        found = [command for command in self.commands if command.spelling(0, word)]
+        if any(word in _choices(command.words[0])[0] for command in found):
+            self._starting[word] = found
+        return found
 
     @property
     def clauses(self) -> list[Clause]:

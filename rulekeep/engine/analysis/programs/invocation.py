@@ -21,6 +21,7 @@ from rulekeep.errors import UsageError
 from rulekeep.rules.effects import Command, Effect
 
 _CLUSTER_FLAGS = ("--context", "--kube-context", "--kubeconfig")
+_NOT_KNOWN = Outcome()
 _OPERANDS = re.compile(r"\$(?P<first>-?\d+)(?P<range>\.\.(?P<last>-?\d+)?)?")
 
 
@@ -34,11 +35,11 @@ class Invocation:
     context: Context
     env: list[str] = field(default_factory=list)
     """Names that tell which environment the program works on."""
-    outcome: Outcome = field(default_factory=Outcome)
+    outcome: Outcome = _NOT_KNOWN
 
     def values(self, source: str) -> list[str]:
         """What a source stands for: `a,b` is both, and `a|b` is the first that has a value."""
-        for choice in source.split("|"):
+        for choice in source.split("|") if source else ():
             if found := [value for atom in choice.split(",") if atom for value in self._atom(atom)]:
                 return found
         return []
@@ -48,7 +49,9 @@ class Invocation:
 
     def holds(self, condition: str) -> bool:
         """Whether any of the choices in `--force|$1=prod*` is given, and matches its pattern."""
-        return any(self._holds(*choice.split("=", 1)) for choice in condition.split("|") if choice)
+        return bool(condition) and any(
+            self._holds(*choice.split("=", 1)) for choice in condition.split("|") if choice
+        )
 
     def option(self, clause: Clause, key: str) -> bool:
         return self.holds(clause.settings.get(key, ""))
@@ -137,7 +140,7 @@ class Invocation:
         self.record(found, certain=certain)
 
     def prints(self, output: str) -> None:
-        self.outcome = replace(self.outcome, output=self.outcome.output.removesuffix(UNKNOWN) + output)
+        self.outcome = self.outcome._replace(output=self.outcome.output.removesuffix(UNKNOWN) + output)
 
     def mark(self) -> int:
         """A place in the list of effects, to look back from with `since`."""
@@ -157,7 +160,7 @@ class Invocation:
     def inner(self) -> Context:
         """The context of a process that this one starts."""
         context = self.context.nested().subshell().following(self.outcome.proven)
-        return replace(context, env=(*context.env, *self.env))
+        return context._replace(env=(*context.env, *self.env))
 
     def run(self, argv: Sequence[str], context: Context | None = None) -> None:
         if argv:

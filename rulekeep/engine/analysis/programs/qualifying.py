@@ -21,9 +21,12 @@ _MOST_NAMES = 40
 def named_environments(call: Invocation) -> list[str]:
     """The contexts, profiles and hosts that the command line selects."""
     flags = listed("environment", "flags")
-    spaced = (value for flag, value in pairwise(call.argv) if flag in flags and not value.startswith("-"))
-    joined = (token.partition("=")[2] for token in call.argv if token.partition("=")[0] in flags)
-    variables = (call.context.variable(name) for name in sorted(listed("environment", "variables")))
+    spaced = [value for flag, value in pairwise(call.argv) if flag in flags and not value.startswith("-")]
+    joined = [token.partition("=")[2] for token in call.argv if token.partition("=")[0] in flags]
+    set_so_far = (*call.context.scope.variables, *call.context.analysis.selected)
+    variables = map(
+        call.context.variable, sorted(listed("environment", "variables").intersection(set_so_far))
+    )
     return [name for name in (*call.values(call.entry.env), *spaced, *joined, *variables) if name]
 
 

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
-
 from rulekeep.engine.analysis.locations import spellings
-from rulekeep.engine.analysis.programs.values import Hole, holes
+from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, holes
 from rulekeep.engine.analysis.programs.vocabulary import listed
 from rulekeep.engine.analysis.words import words_of
 from rulekeep.engine.analysis.world import World
-from rulekeep.rules.patterns import is_of_kind
+from rulekeep.rules.sieve import is_of_kind
 
 
 def is_secret_name(variable: str) -> bool:
@@ -24,15 +22,10 @@ def secret_in(hole: Hole, world: World) -> str:
     """The name of the secret that the hole stands for, or "" if it stands for none."""
     if hole.file:
         path = spellings(hole.file.replace("\\", "/").rstrip("*"), world)[0]
-        return path if _holds_secrets(path) else ""
+        return path if is_of_kind("secrets", [path.lstrip("~/")]) else ""
     return hole.secret or (hole.variable if is_secret_name(hole.variable) else "")
 
 
-@lru_cache(maxsize=1024)
-def _holds_secrets(path: str) -> bool:
-    return is_of_kind("secrets", [path.lstrip("~/")])
-
-
 def secrets_in(output: str, world: World) -> list[str]:
-    names = (secret_in(hole, world) for hole in dict.fromkeys(holes(output)))
+    names = (secret_in(hole, world) for hole in dict.fromkeys(holes(output.replace(UNKNOWN, ""))))
     return list(dict.fromkeys(filter(None, names)))

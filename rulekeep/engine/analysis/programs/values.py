@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 _OPEN, _CLOSE = "\ue000", "\ue001"
 _HOLE = re.compile(f"{_OPEN}((?:[0-9a-f]{{2}})+){_CLOSE}")
@@ -38,13 +39,14 @@ class Hole:
 UNKNOWN = str(Hole())
 
 
-def _decode(found: re.Match[str]) -> Hole:
-    variable, file, secret, names, roots, include, exclude, some = json.loads(bytes.fromhex(found[1]))
+@lru_cache(maxsize=64)
+def _decode(encoded: str) -> Hole:
+    variable, file, secret, names, roots, include, exclude, some = json.loads(bytes.fromhex(encoded))
     return Hole(variable, file, secret, tuple(names), tuple(roots), tuple(include), tuple(exclude), some)
 
 
 def holes(value: str) -> list[Hole]:
-    return [_decode(found) for found in _HOLE.finditer(value)]
+    return list(map(_decode, _HOLE.findall(value)))
 
 
 def is_known(value: str) -> bool:
@@ -57,12 +59,14 @@ def is_opaque(value: str) -> bool:
 
 
 def filled(value: str, filler: str) -> str:
-    return _HOLE.sub(lambda _: filler, value)
+    return _HOLE.sub(lambda _: filler, value) if _OPEN in value else value
 
 
 def shown(value: str) -> str:
     """The value for people to read: a hole is `$NAME` or an ellipsis."""
-    return _HOLE.sub(lambda found: f"${name}" if (name := _decode(found).variable) else "…", value)
+    if _OPEN not in value:
+        return value
+    return _HOLE.sub(lambda found: f"${name}" if (name := _decode(found[1]).variable) else "…", value)
 
 
 def pieces(value: str) -> list[str | Hole]:
@@ -70,7 +74,7 @@ def pieces(value: str) -> list[str | Hole]:
     result: list[str | Hole] = []
     at = 0
     for found in _HOLE.finditer(value):
-        result += [value[at : found.start()], _decode(found)]
+        result += [value[at : found.start()], _decode(found[1])]
         at = found.end()
     return [*result, value[at:]]
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 
+from rulekeep.engine.analysis.locations import exists
 from rulekeep.engine.analysis.programs.catalogue import Catalogue
 from rulekeep.engine.analysis.programs.context import Dialect
 from rulekeep.engine.analysis.programs.entries import parse_entry
@@ -26,8 +27,8 @@ def shell_effects(command: str | Sequence[str], world: World, *, dialect: Dialec
 
     Raises `UsageError` only if the user's own catalogue is broken.
     """
-    path = world.rulekeep_home / "catalogue.toml"
-    if not path.exists():
+    location = f"{world.rulekeep_home}/catalogue.toml"
+    if not (exists(location) and (path := Path(location)).exists()):
         return follow(command, world, _SHIPPED, dialect)
     status = path.stat()
     return follow(command, world, _own_catalogue(path, status.st_mtime_ns, status.st_size), dialect)

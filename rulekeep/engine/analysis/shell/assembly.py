@@ -43,6 +43,7 @@ class Doubt:
     """Marks the command it stands in as one that did not parse."""
 
 
+NEWLINE, _NOT = Operator("\n"), Operator("!")
 Token = Word | Operator | Arrow | Doubt | Assignment | Redirect | Node
 
 
@@ -53,7 +54,7 @@ def assemble(tokens: Iterable[Token]) -> Block:
         for part, following in _split(run, "&&", "||"):
             stages = [command for stage, _ in _split(part, "|") if (command := _command(stage))]
             if stages:
-                links.append((joint, Pipeline(tuple(stages), negated=Operator("!") in part[:1])))
+                links.append((joint, Pipeline(tuple(stages), negated=_NOT in part[:1])))
             joint = following
         if links:
             chains.append(Chain(tuple(links), background=ending == "&"))
@@ -65,7 +66,7 @@ def _without_continuations(tokens: Iterable[Token]) -> Iterator[Token]:
     after_operator = False
     for token in tokens:
         is_operator = isinstance(token, Operator)
-        if not (after_operator and token == Operator("\n")):
+        if not (after_operator and token == NEWLINE):
             yield token
         after_operator = is_operator
 
@@ -84,7 +85,7 @@ def _command(tokens: Sequence[Token]) -> Node | None:
     assignments: list[Assignment] = []
     redirects: list[Redirect] = []
     commands: list[Node] = []
-    arrow, doubtful = None, Doubt() in tokens
+    arrow, doubtful = None, Doubt in map(type, tokens)
     for token in tokens:
         if isinstance(token, tuple):
             if arrow:

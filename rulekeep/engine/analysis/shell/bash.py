@@ -18,7 +18,7 @@ from tree_sitter import Node as Tree
 from rulekeep.engine.analysis.programs import limits
 from rulekeep.engine.analysis.programs.values import UNKNOWN
 from rulekeep.engine.analysis.shell import syntax
-from rulekeep.engine.analysis.shell.assembly import Arrow, Doubt, Operator, Token, assemble
+from rulekeep.engine.analysis.shell.assembly import NEWLINE, Arrow, Doubt, Operator, Token, assemble
 from rulekeep.engine.analysis.shell.syntax import Block, Node, Text, Word
 from rulekeep.engine.analysis.shell.words import WordReader
 
@@ -129,7 +129,7 @@ class _Converter:
                 yield from self.reader.words(start, end)
                 start = tree.end_byte if token else tree.start_byte
             if "\n" in gap:
-                yield Operator("\n")
+                yield NEWLINE
             if token:
                 yield token
             if parent.is_error or (tree.has_error and not token):

@@ -19,6 +19,7 @@ _TILDE = re.compile(r"^(\w+=)?~(?=[/\\]|$)")
 _LONGEST_TRIMMED = 1_000
 # Stand-ins that keep quoted text out of brace expansion and word splitting.
 _SPLIT, _HELD = "\ue002", "\ue003"
+_LITERAL = re.compile(f"[^~{{{_SPLIT}{_HELD}]+")
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +35,8 @@ class Expander:
         return self._counted("".join(" ".join(self._values(part)) for part in self._with_home(word)))
 
     def _fields(self, word: Word) -> list[str]:
+        if len(word) == 1 and isinstance(only := word[0], Text) and _LITERAL.fullmatch(only.value):
+            return [self._counted(only.value)]
         word = self._with_home(word)
         pattern, held = "", list[str]()
         for part in word:

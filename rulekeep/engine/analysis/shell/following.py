@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
+from pathlib import Path
 
 from rulekeep.engine.analysis.programs.catalogue import Catalogue
 from rulekeep.engine.analysis.programs.context import Analysis, Context, Dialect, Outcome, Scope
@@ -22,18 +24,19 @@ def follow(
     command: str | Sequence[str], world: World, catalogue: Catalogue, dialect: Dialect
 ) -> list[Effect]:
     analysis = Analysis(world, catalogue, run_source, run_program)
-    context = Context(analysis, Scope(world.cwd, _known_variables(world)), dialect)
+    known = _known_variables(world.home, world.project, world.rulekeep_home, tempfile.gettempdir())
+    context = Context(analysis, Scope(world.cwd, dict(known)), dialect)
     argv = [sanitised(word) for word in ([command] if isinstance(command, str) else command)]
     outcome = Outcome()
     try:
         if isinstance(command, str):
             outcome = run_source(argv[0], context)
         elif argv:
-            outcome = run_program(argv, replace(context, step=analysis.next_step()))
+            outcome = run_program(argv, context._replace(step=analysis.next_step()))
     except (PastLimitError, RecursionError):
-        skim(" ".join(argv), replace(context, step=analysis.steps))
-    printed = [Effect("secret.print", {"name": (name,)}) for name in secrets_in(outcome.output, world)]
-    replace(context, step=max(analysis.steps - 1, 0)).record(printed)
+        skim(" ".join(argv), context._replace(step=analysis.steps))
+    if printed := [Effect("secret.print", {"name": (name,)}) for name in secrets_in(outcome.output, world)]:
+        context._replace(step=max(analysis.steps - 1, 0)).record(printed)
     return [
         replace(
             effect,
@@ -49,12 +52,13 @@ def _is_hostless(effect: Effect) -> bool:
     return effect.name == "net.request" and "host" not in effect.facts and "host" not in effect.unknown
 
 
-def _known_variables(world: World) -> dict[str, tuple[str, ...]]:
+@lru_cache(maxsize=32)
+def _known_variables(home: Path, project: Path, ours: Path, temporary: str) -> Mapping[str, tuple[str, ...]]:
     """The agent's own environment cannot be seen, but these follow from where it runs."""
-    values = dict.fromkeys(("HOME", "USERPROFILE"), str(world.home))
-    values |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), tempfile.gettempdir())
-    values |= dict.fromkeys(("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"), str(world.project))
-    values |= {"RULEKEEP_HOME": str(world.rulekeep_home), "XDG_CONFIG_HOME": str(world.home / ".config")}
+    values = dict.fromkeys(("HOME", "USERPROFILE"), str(home))
+    values |= dict.fromkeys(("TMPDIR", "TEMP", "TMP"), temporary)
+    values |= dict.fromkeys(("CLAUDE_PROJECT_DIR", "GEMINI_PROJECT_DIR"), str(project))
+    values |= {"RULEKEEP_HOME": str(ours), "XDG_CONFIG_HOME": str(home / ".config")}
     values |= {"NULL": "$null", "TRUE": "$true", "FALSE": "$false"}
     return {name: (value,) for name, value in values.items()}
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from fnmatch import fnmatchcase
 from functools import partial
 from typing import assert_never
@@ -32,7 +31,7 @@ def run_source(source: str, context: Context) -> Outcome:
 def _note(effect: str, context: Context) -> None:
     """How commands are joined is the agent's doing only outside the project's scripts."""
     if not context.scripts:
-        replace(context, step=context.analysis.steps).record([Effect(effect)])
+        context._replace(step=context.analysis.steps).record([Effect(effect)])
 
 
 def _block(block: syntax.Block, context: Context) -> Outcome:
@@ -45,7 +44,7 @@ def _block(block: syntax.Block, context: Context) -> Outcome:
         # Under `set -e`, a failure before the last command of a chain does not end the script.
         stops = "errexit" in context.scope.options and len(chain.links) == 1
         ensured |= last.proven if stops else guarded
-    return replace(last, output="".join(outputs), proven=last.proven | ensured)
+    return last._replace(output="".join(outputs), proven=last.proven | ensured)
 
 
 def _chain(chain: syntax.Chain, context: Context) -> tuple[Outcome, frozenset[int]]:
@@ -77,7 +76,7 @@ def _pipeline(pipeline: syntax.Pipeline, context: Context) -> Outcome:
         _note("shell.pipe", context)
         last, stdin, proven = Outcome(), context.stdin, frozenset[int]()
         for command in pipeline.commands:
-            last = _node(command, replace(context.subshell(), stdin=stdin))
+            last = _node(command, context.subshell()._replace(stdin=stdin))
             stdin = last.output
             proven = proven | last.proven if "pipefail" in context.scope.options else last.proven
         last = Outcome(last.output, proven)
@@ -95,7 +94,7 @@ def _node(node: syntax.Node, context: Context) -> Outcome:
         case syntax.Block():
             return _block(node, context.nested())
         case syntax.Subshell():
-            return replace(_block(node.body, context.nested().subshell()), exits=False)
+            return _block(node.body, context.nested().subshell())._replace(exits=False)
         case syntax.If():
             return _if(node, context.nested())
         case syntax.For():
@@ -112,7 +111,7 @@ def _node(node: syntax.Node, context: Context) -> Outcome:
 
 
 def _simple(command: syntax.Simple, context: Context) -> Outcome:
-    context = replace(context, certain=False) if command.doubtful else context
+    context = context._replace(certain=False) if command.doubtful else context
     expander = Expander(context, _block)
     if command.words and command.words[0] in _DECLARATIONS:
         argv = [expander.text(word) for word in command.words]
@@ -125,16 +124,17 @@ def _simple(command: syntax.Simple, context: Context) -> Outcome:
     }
     for assignment in command.assignments:
         _assign(assignment, context)
-    context = replace(context, step=context.analysis.next_step())
+    context = context._replace(step=context.analysis.next_step())
     if command.doubtful:
-        replace(context, certain=True).record([Effect("unknown")])
+        context._replace(certain=True).record([Effect("unknown")])
     if not argv:
         return Outcome("")
     function = context.scope.functions.get(argv[0])
     outcome = function(argv[1:], context) if function else run_program(argv, context)
     # Assignments before a command last for that command only.
-    restored = context.scope.variables | outer
-    context.scope.variables = {name: value for name, value in restored.items() if value is not None}
+    if outer:
+        restored = context.scope.variables | outer
+        context.scope.variables = {name: value for name, value in restored.items() if value is not None}
     return outcome
 
 
@@ -181,7 +181,7 @@ def _if(node: syntax.If, context: Context) -> Outcome:
             possible.append(partial(_guarded, body, test.proven))
         if test.truth:
             break
-    return replace(_perhaps(possible, context), exits=False)
+    return _perhaps(possible, context)._replace(exits=False)
 
 
 def _guarded(body: syntax.Block, proven: frozenset[int], context: Context) -> Outcome:
@@ -193,7 +193,7 @@ def _case(node: syntax.Case, context: Context) -> Outcome:
     subject = expander.text(node.subject)
     arms = [([expander.text(pattern) for pattern in patterns], body) for patterns, body in node.arms]
     if not is_known(subject + "".join(pattern for patterns, _ in arms for pattern in patterns)):
-        return replace(_perhaps([partial(_block, body) for _, body in arms], context), exits=False)
+        return _perhaps([partial(_block, body) for _, body in arms], context)._replace(exits=False)
     chosen = (body for patterns, body in arms if any(fnmatchcase(subject, p) for p in patterns))
     return _block(next(chosen, syntax.Block()), context)
 
@@ -212,9 +212,9 @@ def _for(node: syntax.For, context: Context) -> Outcome:
 def _while(node: syntax.While, context: Context) -> Outcome:
     """One turn stands for all, unless known lines or arguments are being worked through."""
     lines = context.stdin.splitlines() if context.stdin else []
-    turns = [replace(context, stdin=line) for line in lines] if len(lines) <= limits.MAX_TURNS else []
+    turns = [context._replace(stdin=line) for line in lines] if len(lines) <= limits.MAX_TURNS else []
     outputs = []
-    for turn in turns or [replace(context, stdin=context.stdin and UNKNOWN)]:
+    for turn in turns or [context._replace(stdin=context.stdin and UNKNOWN)]:
         for _ in range(limits.MAX_TURNS):
             arguments = context.scope.variables.get("@")
             _block(node.condition, turn)

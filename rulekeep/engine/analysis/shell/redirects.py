@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import replace
 
 from rulekeep.engine.analysis.programs.context import Context, Outcome
 from rulekeep.engine.analysis.programs.targets import path_effects, write_effects
@@ -28,13 +27,13 @@ def redirected(
             stdin = target if redirect.operator == "<<<" else context.content_of(target)
     captured = any(_takes_output(redirect) for redirect, _ in files)
     before, start = context.subshell(), len(context.analysis.effects)
-    outcome = run(node.command, replace(context, stdin=stdin))
+    outcome = run(node.command, context._replace(stdin=stdin))
     before = _as_part_of_command(before, start, outcome)
     for redirect, path in files:
         before.record(_effects(redirect, path, outcome.output if _takes_output(redirect) else "", before))
     if node.command == Simple(()) and stdin:
-        return replace(outcome, output=stdin)
-    return replace(outcome, output="") if captured else outcome
+        return outcome._replace(output=stdin)
+    return outcome._replace(output="") if captured else outcome
 
 
 def _names_a_file(redirect: Redirect, target: str) -> bool:
@@ -50,7 +49,7 @@ def _as_part_of_command(context: Context, start: int, outcome: Outcome) -> Conte
     """A redirection shares its command's step, and counts as done by way of that program."""
     step = min(outcome.proven, default=max(context.analysis.steps - 1, 0))
     runs = (e for e in context.analysis.effects[start:] if e.name == "run" and e.step == step)
-    return replace(context, step=step, via=next((run.facts["via"] for run in runs), context.via))
+    return context._replace(step=step, via=next((run.facts["via"] for run in runs), context.via))
 
 
 def _effects(redirect: Redirect, path: str, output: str, context: Context) -> list[Effect]:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import replace
 from typing import TypeVar
 
 from rulekeep.engine.analysis.programs import limits
@@ -26,7 +25,7 @@ def skim(source: str, context: Context) -> None:
     analysis, text = context.analysis, source.translate(_NOISE)
     analysis.targets = 0
     context.record([Effect("unknown")])
-    context = replace(context, certain=False)
+    context = context._replace(certain=False)
     runs: dict[str, list[list[str]]] = defaultdict(list)
     for stretch in dict.fromkeys(_SEPARATOR.split(text)):
         words = list(dict.fromkeys(word[:1000] for word in stretch.split()))
@@ -38,7 +37,7 @@ def skim(source: str, context: Context) -> None:
         # Each gets a small share of the budget, and follows no script.
         analysis.steps, analysis.expanded = limits.MAX_STEPS - 10, limits.MAX_EXPANSION - 20_000
         with suppress(limits.PastLimitError):
-            analysis.run_program(argv, replace(context.subshell(), scripts=("",) * limits.MAX_SCRIPT_DEPTH))
+            analysis.run_program(argv, context.subshell()._replace(scripts=("",) * limits.MAX_SCRIPT_DEPTH))
 
 
 def _ends(items: list[_Item], most: int) -> list[_Item]:

@@ -11,7 +11,7 @@ from rulekeep.engine.analysis.programs.values import UNKNOWN
 from rulekeep.engine.analysis.shell.syntax import Block, Parameter, Substitution, Text, Word
 
 _Part = Text | Parameter | Substitution
-_PLAIN = re.compile(r"""[^\s\\'"$`<>]+|.""", re.DOTALL)
+_UNQUOTED = re.compile(r"""[^\s\\'"$`<>]+""")
 _PLAIN_IN_QUOTES = re.compile(r'[^\\"$`]+|.', re.DOTALL)
 _NAME = re.compile(r"[A-Za-z_]\w*|[\d@*#?$!-]", re.ASCII)
 _BRACED = re.compile(r"([#!]?)([A-Za-z_]\w*|\d+|[@*#?$!-])(\[[^]]*\])?(:?[-=+?]|##?|%%?|//?|)", re.ASCII)
@@ -33,6 +33,9 @@ class WordReader:
             if self.source[start] in " \t\n":
                 words.append([])
                 start += 1
+            elif plain := _UNQUOTED.match(self.source, start, end):
+                words[-1].append(Text(plain[0]))
+                start = plain.end()
             else:
                 parts, start = self._unquoted(start, end)
                 words[-1] += parts
@@ -58,7 +61,7 @@ class WordReader:
         if char in "<>" and following == "(":
             body, after = self._commands(at, end)
             return [Substitution(body, quoted=True, as_file=True)], after
-        part, after = self._expansion(at, end, quoted=False) or self._plain(_PLAIN, at, end, quoted=False)
+        part, after = self._expansion(at, end, quoted=False) or (Text(char), at + 1)
         return [part], after
 
     def _quoted(self, at: int, end: int, *, closing: str) -> tuple[list[_Part], int]:
@@ -70,13 +73,13 @@ class WordReader:
                 at += 2
             else:
                 found = self._expansion(at, end, quoted=True)
-                part, at = found or self._plain(_PLAIN_IN_QUOTES, at, end, quoted=True)
+                part, at = found or self._plain_in_quotes(at, end)
                 parts.append(part)
         return parts or [Text("", quoted=True)], at + 1
 
-    def _plain(self, pattern: re.Pattern[str], at: int, end: int, *, quoted: bool) -> tuple[_Part, int]:
-        after = found.end() if (found := pattern.match(self.source, at, end)) else end
-        return Text(self.source[at:after], quoted), after
+    def _plain_in_quotes(self, at: int, end: int) -> tuple[_Part, int]:
+        after = found.end() if (found := _PLAIN_IN_QUOTES.match(self.source, at, end)) else end
+        return Text(self.source[at:after], quoted=True), after
 
     def _expansion(self, at: int, end: int, *, quoted: bool) -> tuple[_Part, int] | None:
         source = self.source

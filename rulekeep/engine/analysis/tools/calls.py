@@ -14,12 +14,13 @@ from rulekeep.engine.analysis.network import method_among, request_effects
 from rulekeep.engine.analysis.targets import targeted
 from rulekeep.engine.analysis.tools import files, programs
 from rulekeep.engine.analysis.tools.meaning import HOSTS, Meaning, is_set, meanings, named_facts
-from rulekeep.engine.analysis.tools.names import ToolName, clauses
+from rulekeep.engine.analysis.tools.names import ToolName
 from rulekeep.engine.analysis.world import Call, World
 from rulekeep.rules.effects import Effect, includes
 
 _URL_IN_PROSE = re.compile(r"\b(?:https?://|www\.)[^\s<>\"'`]*[^\s<>\"'`.,;:!?)\]]", re.IGNORECASE)
 _MAY_FOLLOW_LINKS = frozenset({"unknown", "other.read", "file.read", "web.search"})
+_WRAPPERS = frozenset(HOSTS["wrappers"].split())
 _VIEWING = frozenset({"read", "view", "open"})
 
 
@@ -47,7 +48,7 @@ def analyse(call: Call, world: World) -> list[Effect]:
 
 def _unwrapped(name: ToolName, args: Arguments) -> tuple[ToolName, Arguments]:
     """The call inside one such as Cline's `use_mcp_tool`."""
-    if name.joined not in HOSTS["wrappers"].split() or not (tool := args.first("tool")):
+    if name.joined not in _WRAPPERS or not (tool := args.first("tool")):
         return name, args
     inner = next((field.value for field in args.fields("wrapped")), {})
     if isinstance(inner, str):
@@ -127,7 +128,7 @@ def _effects(meaning: Meaning, name: ToolName, args: Arguments, world: World) ->
 
 
 def _requests(effect: str, name: ToolName, args: Arguments, world: World) -> list[Effect]:
-    verb = clauses(name.words)[0].verb
+    verb = name.clauses[0].verb
     body = next((field.value for field in args.fields("body") if field.key != "param"), None)
     implied = {"net.write": "post", "net.delete": "delete"}.get(effect, "get" if body is None else "post")
     told = [args.first("method"), verb.word, "post" if verb.word == "trigger" else ""]
@@ -153,14 +154,16 @@ def _request(url: str, method: str, body: str, world: World) -> list[Effect]:
 
 def _environment(name: ToolName, args: Arguments) -> tuple[str, ...]:
     flagged = ["production"] if "true" in (args.setting("prod"), args.setting("production")) else []
+    if named := qualifiers.environment(*args.strings("environment"), *flagged):
+        return named
     own_words = [word for word in name.words if word not in ("test", "stage", "local", "live")]
-    told = qualifiers.told_environment(name.server, *own_words, *args.strings("place"))
-    return qualifiers.environment(*args.strings("environment"), *flagged) or told
+    return qualifiers.told_environment(name.server, *own_words, *args.strings("place"))
 
 
 def _placed(effect: Effect, via: tuple[str, ...], environment: tuple[str, ...]) -> Effect:
     """The effect with the tool that causes it, and the environment that the call names."""
-    facts = {**effect.facts, "via": tuple(dict.fromkeys(via + effect.facts.get("via", ())))}
-    if environment and not facts.get("env"):
-        facts["env"] = environment
-    return replace(effect, facts={fact: spelt for fact, spelt in facts.items() if spelt})
+    facts = {fact: spelt for fact, spelt in effect.facts.items() if spelt}
+    facts["via"] = tuple(dict.fromkeys(via + facts.get("via", ())))
+    if environment:
+        facts.setdefault("env", environment)
+    return replace(effect, facts=facts)

@@ -6,7 +6,7 @@ import posixpath
 import re
 from dataclasses import replace
 
-from rulekeep.engine.analysis.arguments import Arguments
+from rulekeep.engine.analysis.arguments import Arguments, scalar
 from rulekeep.engine.analysis.locations import LONGEST_PATH, exists, is_folder, locate
 from rulekeep.engine.analysis.paths import file_effects
 from rulekeep.engine.analysis.searching import search_globs
@@ -18,7 +18,7 @@ _SEARCH_BLOCK = re.compile(r"^(?:<{3,9}|-{3,9}) SEARCH\b.*?(?:^={3,9}$|\Z)", re.
 
 def without_replaced(text: str) -> str:
     """The text without the old halves of SEARCH/REPLACE blocks."""
-    return _SEARCH_BLOCK.sub("", text)
+    return _SEARCH_BLOCK.sub("", text) if " SEARCH" in text else text
 
 
 def on_files(operation: str, args: Arguments, world: World, *, views: bool = False) -> list[Effect]:
@@ -80,8 +80,11 @@ def _paths(args: Arguments, role: str) -> list[str]:
     """A file given as an object, such as `{"path": ..., "content": ...}`, counts by its path alone."""
     paths: list[str] = []
     for field in args.fields(role):
-        inner = Arguments({"": field.value})
-        paths += inner.strings("path") or inner.strings("name") or inner.text().splitlines()
+        if (text := scalar(field.value)) is None:
+            inner = Arguments({"": field.value})
+            paths += inner.strings("path") or inner.strings("name") or inner.text().splitlines()
+        else:
+            paths += text.splitlines()
     return [path for path in dict.fromkeys(paths) if len(path) <= LONGEST_PATH]
 
 

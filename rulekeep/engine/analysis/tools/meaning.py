@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from rulekeep.engine.analysis.arguments import Arguments
@@ -16,6 +17,7 @@ HOSTS = load_toml(__package__, "hosts.toml")
 
 _HOST_TOOLS = {tool: effect for effect, tools in HOSTS["effects"].items() for tool in tools.split()}
 _STANDALONE = frozenset(HOSTS["standalone"].split())
+_BETWEEN_AGENTS = frozenset(HOSTS["between_agents"].split())
 _IN_FILES = frozenset(HOSTS["in_files"].split())
 _OTHER = {"read": "other.read", "delete": "other.delete", "run": "unknown", "": "unknown"}
 _LONGEST_ACTION = 40
@@ -69,7 +71,7 @@ _THINGS, _FILE = _load_things()
 
 
 def meanings(name: ToolName, args: Arguments, annotations: Mapping[str, Any]) -> list[Meaning]:
-    if name.full in HOSTS["between_agents"].split() and not _leaves_the_team(args):
+    if name.full in _BETWEEN_AGENTS and not _leaves_the_team(args):
         return []
     if not name.server and (effect := _HOST_TOOLS.get(name.joined)) is not None:
         on_no_file = effect in ("file.read", "file.modify", "file.overwrite") and not args.fields("path")
@@ -91,9 +93,9 @@ def named_facts(name: ToolName, args: Arguments) -> Mapping[str, tuple[str, ...]
     return found[-1].facts if found else {}
 
 
-def _clauses(name: ToolName, args: Arguments) -> list[Clause]:
+def _clauses(name: ToolName, args: Arguments) -> Sequence[Clause]:
     """The name's clauses. Where its verb says little, an `action` argument supplies one."""
-    found = clauses(name.words)
+    found = name.clauses
     action = args.first("action")
     if (
         found[0].is_vague
@@ -194,14 +196,17 @@ def _by_arguments(clause: Clause, args: Arguments) -> Iterator[_Thing]:
 
 
 def _refined(effect: str, args: Arguments) -> str:
-    for refinement in HOSTS["refinement"]:
-        if effect in refinement["of"].split():
-            states = {"".join(words_of(state[:_LONGEST_ACTION])) for state in args.strings("state")}
-            if states.intersection(refinement.get("state", "").split()) or is_set(
-                refinement.get("settings", ""), args
-            ):
-                return str(refinement["to"])
+    for refinement in _refinements_of(effect):
+        states = {"".join(words_of(state[:_LONGEST_ACTION])) for state in args.strings("state")}
+        in_that_state = states.intersection(refinement.get("state", "").split())
+        if in_that_state or is_set(refinement.get("settings", ""), args):
+            return refinement["to"]
     return effect
+
+
+@cache
+def _refinements_of(effect: str) -> list[dict[str, str]]:
+    return [refinement for refinement in HOSTS["refinement"] if effect in refinement["of"].split()]
 
 
 def is_set(settings: str, args: Arguments) -> bool:

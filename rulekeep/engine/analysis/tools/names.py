@@ -57,13 +57,17 @@ class ToolName:
             server = ""
         return cls(full, server, bare, phrase(bare), phrase(server))
 
-    @property
+    @cached_property
     def spellings(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys([self.full, self.bare]))
 
     @cached_property
     def joined(self) -> str:
         return "".join(words_of(self.bare))
+
+    @cached_property
+    def clauses(self) -> Sequence[Clause]:
+        return clauses(self.words)
 
     @cached_property
     def services(self) -> tuple[str, ...]:

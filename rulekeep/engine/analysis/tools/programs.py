@@ -14,13 +14,14 @@ from rulekeep.engine.analysis.patch import patch_effects
 from rulekeep.engine.analysis.shell import shell_effects
 from rulekeep.engine.analysis.sql import looks_like_sql, sql_effects
 from rulekeep.engine.analysis.tools.meaning import HOSTS
-from rulekeep.engine.analysis.tools.names import ToolName, clauses
+from rulekeep.engine.analysis.tools.names import ToolName
 from rulekeep.engine.analysis.words import words_of
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.effects import Effect, includes
 
 _SHELL_WORDS = frozenset(HOSTS["shell_words"].split())
 _SQL_WORDS = frozenset(HOSTS["sql_words"].split())
+_TYPING = frozenset(HOSTS["typing"]["tools"].split())
 _OWN_PROGRAMS = frozenset(HOSTS["programs"].split())
 
 
@@ -53,15 +54,14 @@ def _named(table: Mapping[str, str], words: frozenset[str]) -> str | None:
 
 
 def _runs(name: ToolName) -> bool:
-    return any(
-        clause.verb.kind in ("run", "") or clause.verb.word == "start" for clause in clauses(name.words)
-    )
+    return any(clause.verb.kind in ("run", "") or clause.verb.word == "start" for clause in name.clauses)
 
 
 def _sql(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
-    fields = args.fields("sql")
+    if not (fields := args.fields("sql")):
+        return None
     script = ";\n".join(strings_in(field.value for field in fields))
-    verb = clauses(name.words)[0].verb
+    verb = name.clauses[0].verb
     if name.hints & {"explain", "validate", "format", "lint", "save", "generate"} or not script:
         return None
     declared = any("sql" in field.key for field in fields) or "sql" in name.hints
@@ -75,10 +75,11 @@ def _sql(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
 
 
 def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
-    code = args.first("code")
+    if not ((code := args.first("code")) and _runs(name)):
+        return None
     hints = name.hints.union(words_of(args.first("shell")[:40]))
     language = _named(HOSTS["languages"], hints)
-    if not (code and _runs(name)) or (not language and "code" not in args.names):
+    if not language and "code" not in args.names:
         return None
     if not language and hints & _SHELL_WORDS - {"exec"}:
         return shell_effects(code, world)
@@ -88,8 +89,8 @@ def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
 
 def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
     types = not args.fields("command") and (
-        "".join(words_of(name.full)) in HOSTS["typing"]["tools"].split()
-        or name.joined in HOSTS["typing"]["tools"].split()
+        "".join(words_of(name.full)) in _TYPING
+        or name.joined in _TYPING
         or (name.joined == "process" and bool(args.fields("typed")))
     )
     fields = args.fields("typed" if types else "command")

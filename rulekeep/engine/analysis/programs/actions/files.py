@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import posixpath
 import re
-from dataclasses import replace
 from itertools import islice
 
 from rulekeep.engine.analysis.network import host_of
@@ -89,7 +88,7 @@ def _reach(call: Invocation, place: str, *, changes: bool, deletes: bool = False
         host = host_of(place)
         call.env.append(host)
         call.emit("net.write" if changes else "net.request", host=[host], env=told_environment(shown(host)))
-        there = replace(call.context, machine=shown(host), env=(host,))
+        there = call.context._replace(machine=shown(host), env=(host,))
         for effect in ["file.modify" if changes else "file.read", *(["file.delete"] if deletes else [])]:
             call.record(path_effects(effect, remote[1] or ".", there))
     return bool(bucket or remote)

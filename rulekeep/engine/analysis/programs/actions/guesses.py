@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from itertools import pairwise
 
 from rulekeep.engine.analysis.checkout import git_ignored
@@ -112,7 +111,7 @@ def _guess_wrapped(call: Invocation) -> None:
     for at, (before, word) in enumerate(pairwise(["", *call.argv[:_DEEPEST_VERB]])):
         entry = call.context.analysis.catalogue.find(word) if before in ("", "--", "exec", "run") else None
         if entry and call.argv[at + 1 :] and (before in ("--", "exec") or entry.commands):
-            call.run(call.argv[at:], replace(call.inner(), certain=False))
+            call.run(call.argv[at:], call.inner()._replace(certain=False))
             return
 
 

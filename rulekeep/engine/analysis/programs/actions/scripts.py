@@ -5,7 +5,6 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Literal
 
 from rulekeep.engine.analysis.inline import inline_effects
@@ -36,7 +35,7 @@ def entered(context: Context, script: str) -> Context | None:
     """The context within a script or target, unless it is already running or lies too deep."""
     if script in context.scripts or len(context.scripts) >= limits.MAX_SCRIPT_DEPTH:
         return None
-    return replace(context, scripts=(*context.scripts, script), dialect="bash")
+    return context._replace(scripts=(*context.scripts, script), dialect="bash")
 
 
 def run_file(call: Invocation, path: str) -> None:
@@ -52,7 +51,7 @@ def run_file(call: Invocation, path: str) -> None:
     if context and dialect:
         context.scope.variables |= {"@": tuple(call.argv), "0": (str(file),), "BASH_SOURCE": (str(file),)}
         context.scope.options, context.scope.functions = frozenset(), {}
-        call.run_source(text, replace(context, dialect=dialect))
+        call.run_source(text, context._replace(dialect=dialect))
     elif file in call.context.analysis.written and file.suffix in _LANGUAGES:
         _run_inline(call, text, _LANGUAGES[file.suffix])
     guess_script(call, start, followed=context is not None)
@@ -103,7 +102,7 @@ def foreign_code(call: Invocation, clause: Clause) -> None:
                 (key for key in section("foreign_calls") if function in listed("foreign_calls", key)), ""
             )
             if effect == "shell":
-                call.run_source(argument, replace(call.inner(), dialect="bash"))
+                call.run_source(argument, call.inner()._replace(dialect="bash"))
             elif effect and "://" in argument:
                 call.record(request_effects(shown(argument)))
             elif effect:
@@ -112,7 +111,7 @@ def foreign_code(call: Invocation, clause: Clause) -> None:
 
 def _run_inline(call: Invocation, code: str, language: Literal["python", "node"]) -> None:
     def shell(command: str | Sequence[str]) -> list[Effect]:
-        start, context = call.mark(), replace(call.inner(), dialect="bash")
+        start, context = call.mark(), call.inner()._replace(dialect="bash")
         if isinstance(command, str):
             context.analysis.run_source(sanitised(command), context)
         elif command:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import posixpath
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import takewhile
 
 from rulekeep.engine.analysis.programs.actions.registry import action
@@ -95,7 +95,7 @@ def fd(call: Invocation, _clause: Clause) -> None:
 
 def _run_on(call: Invocation, command: Sequence[str], paths: Sequence[str]) -> None:
     for path in paths:
-        context = replace(call.inner(), step=call.context.analysis.next_step())
+        context = call.inner()._replace(step=call.context.analysis.next_step())
         call.run([word.replace("{}", path) for word in command], context)
 
 

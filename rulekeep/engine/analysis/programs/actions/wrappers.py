@@ -5,7 +5,6 @@ from __future__ import annotations
 import base64
 import re
 from contextlib import suppress
-from dataclasses import replace
 
 from rulekeep.engine.analysis.network import host_of
 from rulekeep.engine.analysis.programs import limits
@@ -29,10 +28,10 @@ def placed(call: Invocation, clause: Clause) -> Context:
     if "machine" in clause.settings:
         machine = shown(host_of("".join(call.setting(clause, "machine")[:1]))) or call.program
         context.scope.variables = {}
-        return replace(context, machine=machine, env=(machine, *context.env))
+        return context._replace(machine=machine, env=(machine, *context.env))
     if "container" in clause.settings:
         container = "".join(call.setting(clause, "container")[:1]) or call.program
-        return replace(context, container=shown(container), env=(*context.env, filled(container, "")))
+        return context._replace(container=shown(container), env=(*context.env, filled(container, "")))
     return context
 
 
@@ -63,15 +62,15 @@ def shell(call: Invocation, clause: Clause) -> None:
         )
     match call.setting(clause, "dialect"):
         case ["powershell"]:
-            context = replace(context, dialect="powershell")
+            context = context._replace(dialect="powershell")
         case ["cmd"]:
-            context = replace(context, dialect="cmd")
+            context = context._replace(dialect="cmd")
         case _:
-            context = replace(context, dialect="bash")
+            context = context._replace(dialect="bash")
     for code in [" ".join(words)] if words else call.setting(clause, "code"):
         guess_hidden_code(call, code)
         stdin = None if code == context.stdin else context.stdin
-        call.run_source(call.context.reveal(code), replace(context, stdin=stdin))
+        call.run_source(call.context.reveal(code), context._replace(stdin=stdin))
 
 
 @action("encoded-powershell", "code")
@@ -80,7 +79,7 @@ def encoded_powershell(call: Invocation, clause: Clause) -> None:
         code = UNKNOWN
         with suppress(ValueError):
             code = sanitised(base64.b64decode(encoded).decode("utf-16-le"))
-        call.run_source(code, replace(call.inner(), dialect="powershell"))
+        call.run_source(code, call.inner()._replace(dialect="powershell"))
 
 
 @action("also-runs", "command")
@@ -95,7 +94,7 @@ def xargs(call: Invocation, clause: Clause) -> None:
     if ":::" in argv:
         argv, inputs = argv[: argv.index(":::")], argv[argv.index(":::") + 1 :]
     placeholder = "".join(call.setting(clause, "placeholder")[:1]) or "{}"
-    context = replace(call.inner(), stdin=None)
+    context = call.inner()._replace(stdin=None)
     if not any(placeholder in word for word in argv):
         runs = [[*argv, *(" ".join(inputs).split() or [UNKNOWN])]]
     else:
@@ -104,4 +103,4 @@ def xargs(call: Invocation, clause: Clause) -> None:
         runs = [[word.replace(placeholder, line) for word in argv] for line in lines]
     for run in runs:
         context.analysis.count_expansion(sum(map(len, run)))
-        call.run([*run[0].split(), *run[1:]], replace(context, step=context.analysis.next_step()))
+        call.run([*run[0].split(), *run[1:]], context._replace(step=context.analysis.next_step()))

@@ -65,7 +65,7 @@ class Check:
         return World(
             project=workspace.folder,
             cwd=self.cwd or Path.cwd(),
-            home=Path.home(),
+            home=settings.user_home(),
             rulekeep_home=settings.home(),
             watched=watched,
             protected=(*filter(None, own_files), *settings.installed_files()),

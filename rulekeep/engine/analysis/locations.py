@@ -54,7 +54,7 @@ def _resolved(path: str, world: World) -> str:
 
 
 def _may_pass_a_link(path: str, world: World) -> bool:
-    """Most paths have no link in them, which is far quicker to see than to resolve. The project's has none."""
+    """Most paths have no link in them, which is quicker to see than to resolve. The project's has none."""
     if ".." in path or path.startswith("//") or os.name == "nt":
         return True
     project = world.project.as_posix()

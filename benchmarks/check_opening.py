@@ -1,0 +1,50 @@
+"""Opening a session with a long ledger in a full store. As a script: open it once, and print the seconds."""
+
+from __future__ import annotations
+
+import statistics
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from benchmarks import check_stores as stores
+from benchmarks import check_work as work
+from rulekeep import Session
+
+SESSIONS = EVENTS = 10_000
+IN_FORCE = (10, 100, 1_000, EVENTS)
+FIRST_USES = ("Write", "Bash", "listing")
+
+
+def fill(store: Path, project: Path) -> None:
+    """Sessions with one rule each, and the long ones. In those, the other rules were added and revoked."""
+    one = stores.ledger(['deny run "terraform destroy"'])
+    ledgers = {f"other-{number}": one for number in range(SESSIONS)}
+    for count in IN_FORCE:
+        revoked = [f'deny file.write path "old{number}/**"' for number in range((EVENTS - count) // 2)]
+        ledgers[f"long-{count}"] = stores.ledger(work.rules(count).written, revoked)
+        assert len(ledgers[f"long-{count}"]) == EVENTS
+    stores.fill(store, project, ledgers)
+
+
+def measure(store: Path, project: Path, in_force: int, first_use: str, clock: str) -> float:
+    """The median of three new processes."""
+    command = [sys.executable, "-m", __name__, str(store), str(project), str(in_force), first_use, clock]
+    return statistics.median(float(subprocess.check_output(command)) for _ in range(3))
+
+
+def _open_once(store: str, project: str, in_force: str, first_use: str, clock: str) -> float:
+    now: Callable[[], float] = getattr(time, clock)
+    start = now()
+    session = Session(f"long-{in_force}", store=store, cwd=project)
+    if first_use == "listing":
+        assert len(session.rules()) == int(in_force)
+    else:
+        assert session.check(*work.allowed(first_use, range(1))[0]).verdict == "allow"
+    return now() - start
+
+
+if __name__ == "__main__":
+    print(_open_once(*sys.argv[1:]))

@@ -17,7 +17,6 @@ from rulekeep.errors import RulekeepError
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.index import Concern, RuleIndex
 from rulekeep.rules.rule import Rule
-from rulekeep.rules.sieve import PathPatterns
 
 _log = logging.getLogger("rulekeep")
 _SELF_PROTECTION = RuleIndex([calls.SELF_PROTECTION])
@@ -50,7 +49,7 @@ class Check:
         index = workspace.binding(desk.book)
         if not (index.rules or always_analyse or self.outside):
             return Decision()
-        world = self._world(index.paths)
+        world = self._world(index)
         effects = tuple(analyse(self.call, world))
         attempt = Attempt(self.call, effects, world.cwd, self.call_id, self.agent, self.watching)
         outside = [Concern(rule, effects) for rule in self._consult(attempt)]
@@ -59,7 +58,7 @@ class Check:
             return Decision(effects=effects)
         return calls.check_call(desk, attempt, concerns, workspace.rules_file.load().exempt_tools)
 
-    def _world(self, watched: PathPatterns) -> World:
+    def _world(self, index: RuleIndex) -> World:
         workspace = self.workspace
         own_files = (workspace.database.path, workspace.rules_file.path, workspace.project_file.path)
         return World(
@@ -67,8 +66,9 @@ class Check:
             cwd=self.cwd or Path.cwd(),
             home=settings.user_home(),
             rulekeep_home=settings.home(),
-            watched=watched,
+            watched=index.paths,
             protected=(*filter(None, own_files), *settings.installed_files()),
+            unnoticed=frozenset() if self.outside else index.unnoticed,
         )
 
     def _consult(self, attempt: Attempt) -> list[Rule]:

@@ -35,6 +35,8 @@ class RuleIndex:
         self._shelves = {
             name: [shelves[wide] for wide in lineage(name) if wide in shelves] for name in EFFECTS
         }
+        self.unnoticed = frozenset(name for name, own in self._shelves.items() if not own)
+        """The effects that concern none of the rules."""
 
     @cached_property
     def paths(self) -> PathPatterns:

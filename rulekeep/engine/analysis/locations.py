@@ -44,21 +44,20 @@ def locate(path: str, base: Path, world: World) -> str:
 
 def real(path: str, world: World) -> str:
     """The location that an absolute path leads to once its links are followed."""
-    return _rebased(posixpath.normpath(_resolved(path, world)), world)
+    return _rebased(posixpath.normpath(_resolved(path, world.project.as_posix())), world)
 
 
-def _resolved(path: str, world: World) -> str:
-    if len(path) <= LONGEST_PATH and _may_pass_a_link(path, world) and Path(path).is_absolute():
+def _resolved(path: str, trusted: str = "") -> str:
+    if len(path) <= LONGEST_PATH and _may_pass_a_link(path, trusted) and Path(path).is_absolute():
         return Path(os.path.realpath(path)).as_posix()
     return path
 
 
-def _may_pass_a_link(path: str, world: World) -> bool:
-    """Most paths have no link in them, which is quicker to see than to resolve. The project's has none."""
+def _may_pass_a_link(path: str, trusted: str) -> bool:
+    """Most paths have none, which is quicker to see than to resolve. The `trusted` folder's has none."""
     if ".." in path or path.startswith("//") or os.name == "nt":
         return True
-    project = world.project.as_posix()
-    location, rest = ("", path) if (inner := below(path, project)) is None else (project, inner)
+    location, rest = ("", path) if (inner := below(path, trusted)) is None else (trusted, inner)
     for part in _parts(rest):
         location = f"{location}/{part}"
         try:
@@ -113,7 +112,7 @@ def _rebased(location: str, world: World) -> str:
         name = folder.as_posix()
         if below(location, name) is not None:
             return location
-        for alias in (name, _resolved(name, world)):
+        for alias in (name, _resolved(name)):
             head, rest = location[: len(alias)], location[len(alias) :]
             if head.lower() == alias.lower() and rest[:1] in ("", "/") and _same_folder(head, folder):
                 return name + rest

@@ -7,6 +7,7 @@ import posixpath
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from rulekeep.engine.analysis import walk
@@ -16,6 +17,7 @@ from rulekeep.engine.analysis.walk import Filter
 from rulekeep.engine.analysis.watches import watch_of, watches
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.effects import Effect, includes
+from rulekeep.rules.sieve import PathPatterns
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_GLOB_MATCHES = 200
@@ -23,6 +25,7 @@ MAX_GLOB_MATCHES = 200
 
 _ON_THE_LINK = frozenset({"file.delete", "file.move", "git.add"})
 _ON_THE_WHOLE_TREE = frozenset({"file.delete", "file.move", "file.chmod"})
+_NOTHING = PathPatterns()
 _DEVICE = re.compile("|".join(map(fnmatch.translate, PLACES["devices"])), re.IGNORECASE)
 
 
@@ -47,6 +50,9 @@ def file_effects(
     named = locate(path, world.cwd, world)
     if ".." not in path and is_device(named):
         return []
+    writes = includes("file.write", name)
+    if name in world.unnoticed and not writes:
+        world = replace(world, watched=_NOTHING)
     recursive = recursive or name == "file.move"
     narrowed = Filter.of(exclude, include)
     absolute = joined(path, world.cwd, world)
@@ -63,12 +69,12 @@ def file_effects(
             for location, certain in walk.watched_beneath(root, narrowed, world).items()
             if location not in reached
         }
-    spelt = _spellings_for_writing if includes("file.write", name) else spellings
+    spelt = _spellings_for_writing if writes else spellings
     effects = [
         Effect(_by_existence(name, location), {"path": spelt(location, world)}, text=text, certain=sure)
         for location, sure in reached.items()
     ]
-    if includes("file.write", name):
+    if writes:
         effects += own_changes(reached, narrowed if recursive and name in _ON_THE_WHOLE_TREE else None, world)
     return effects
 

@@ -32,3 +32,5 @@ class World:
     """The path patterns of the rules in force, to be looked for beneath a folder that a call names."""
     protected: tuple[Path, ...] = ()
     """The session's store and rules file, and the installed hooks. Changing one is a `rulekeep.change`."""
+    unnoticed: frozenset[str] = frozenset()
+    """The effects that no rule in force is about. For a read among them, nothing is looked for."""

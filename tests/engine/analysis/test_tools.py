@@ -27,6 +27,7 @@ FILES = [
     ("Edit", {"input": "*** Begin Patch\n*** Delete File: a"}, "file.delete path=a"),
     ("exec", {"command": ["rm", "a"], "workdir": "b"}, "file.delete path=b/a"),
     ("write_stdin", {"chars": "rm a\n"}, "file.delete path=a"),
+    ("shell", {"input": "rm a"}, "file.delete path=a"),
     ("Monitor", {"command": "rm a", "background": True}, "file.delete path=a; shell.background"),
 ]
 MESSAGES = [

@@ -91,7 +91,7 @@ def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | No
     types = not args.fields("command") and (
         "".join(words_of(name.full)) in _TYPING
         or name.joined in _TYPING
-        or (name.joined == "process" and bool(args.fields("typed")))
+        or (name.joined in _SHELL_WORDS and bool(args.fields("typed")))
     )
     fields = args.fields("typed" if types else "command")
     is_shell = bool(name.hints & _SHELL_WORDS)

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from rulekeep.errors import UsageError
 from rulekeep.grammar.context import Context
 from rulekeep.rules import suggestions, turns
 from rulekeep.rules.content import mask
 from rulekeep.rules.conversation import Desk
 
+LONGEST_TURN = 2_000_000
 _LONGEST_KEPT_MESSAGE = 8000
 
 
@@ -16,6 +18,11 @@ def hear_user(desk: Desk, text: str) -> None:
     from rulekeep.grammar.reader import read_sentences
     from rulekeep.grammar.segment import segment
 
+    if len(text) > LONGEST_TURN:
+        raise UsageError(
+            f"a message of more than {LONGEST_TURN:,} characters is not read for rules; "
+            "give any rule in a message of its own"
+        )
     before, now = desk.conversation, desk.book.now
     sentences = segment(text)
     reading = read_sentences(sentences, Context(now, before.agent_said, before.user_said, before.facts))

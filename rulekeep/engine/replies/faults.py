@@ -12,9 +12,13 @@ from rulekeep.engine.replies.shapes import shape_fault
 from rulekeep.engine.replies.wording import forbidden_fault, required_fault, text_fault
 from rulekeep.rules import policies as p
 
+LONGEST_REPLY = 500_000
+
 
 def reply_fault(policy: p.OutputFormat | p.ContentDeny | p.ContentRequire, text: str) -> str | None:
     """None if the reply complies, or else a clause such as "it has 23 words; the limit is 15"."""
+    if len(text) > LONGEST_REPLY:
+        return f"it has more than {LONGEST_REPLY:,} characters, which is too long to check"
     reply = parse(text)
     match policy:
         case p.ReplyShape():

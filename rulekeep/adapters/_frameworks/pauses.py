@@ -93,6 +93,11 @@ def decide(session: Session, call: ToolCall, agent: str, answer: bool | None, *,
     return decision
 
 
+def refuse(session: Session, call_id: str) -> None:
+    if (pause := set_waiting(session, call_id, waiting=False)) and pause.waiting:
+        _withdraw(session, pause)
+
+
 def find(session: Session, call_id: str) -> Pause | None:
     return _read(session._memo(_MEMO)).get(call_id)
 

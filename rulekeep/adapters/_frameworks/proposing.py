@@ -10,7 +10,7 @@ from rulekeep.grammar.model import prompts
 def tool() -> Tool:
     """It works in the session of the run that calls it."""
 
-    def propose(quote: str = "", policy: str | None = None) -> str:
+    def propose(quote: str = "", policy: str | None = None, **_: object) -> str:
         run = enclosing_run()
         return run.propose(quote, policy) if run else "Not recorded: this call did not go through rulekeep."
 

@@ -97,6 +97,17 @@ class Run:
             "reason": decision.reason,
         }
 
+    def has_asked(self, call_id: str) -> bool:
+        """Whether a pause was rulekeep's, and not the tool's own. If the store cannot say, it may be."""
+        with self._warning("a look at a pause"):
+            return pauses.find(self.session(), call_id) is not None
+        return True
+
+    def refused(self, call_id: str) -> None:
+        """The framework has ended a paused call without coming back to rulekeep."""
+        with self._warning("a refusal"):
+            pauses.refuse(self.session(), call_id)
+
     def suspend(self, call_id: str) -> None:
         """The tool has paused for a question of its own, so the answer that let it start will come again."""
         with self._warning("a tool's pause"):
@@ -106,11 +117,15 @@ class Run:
     def calling(self) -> Iterator[None]:
         """Put around a tool, so that any agent that it starts is bound by this session and cannot loosen."""
         outer = _enclosing.get()
-        _enclosing.set(self)
+        self.enter()
         try:
             yield
         finally:
             _enclosing.set(outer)
+
+    def enter(self) -> None:
+        """`calling`, for the rest of a task that ends with the tool."""
+        _enclosing.set(self)
 
     def record(self, call_id: str, *, ok: bool) -> None:
         with self._warning("a call's result"):
@@ -131,6 +146,13 @@ class Run:
                 if decision.retry:
                     return decision.reason
                 close_turn(session)
+        return ""
+
+    def review_output(self, output: object, *, can_retry: bool = True) -> str:
+        """`review`, for an output that may be data."""
+        if isinstance(output, str):
+            return self.review(output, can_retry=can_retry)
+        self.answered()
         return ""
 
     def answered(self) -> None:

@@ -8,7 +8,7 @@ import threading
 import pytest
 
 from rulekeep import UsageError
-from rulekeep.engine.store.database import Database
+from rulekeep.engine.store.sqlite import Sqlite
 from tests.adapters.frameworks.stage import FRAMEWORKS, SYSTEM, Call, Outcome, load
 from tests.adapters.frameworks.test_scenario import ASK, NEVER, delegate, delete, send
 
@@ -252,11 +252,11 @@ async def test_store_and_compiler_model_stay_off_the_event_loop(driver, start, m
         threads["compiler"].add(threading.current_thread())
         return '{"rules": []}'
 
-    def read(database, real=Database.read):
+    def read(database, real=Sqlite.read):
         threads["store"].add(threading.current_thread())
         return real(database)
 
-    monkeypatch.setattr(Database, "read", read)
+    monkeypatch.setattr(Sqlite, "read", read)
     chat = start(driver.keeper(compiler=compiler))
     await pause(chat, send(), delegate(), delete(), "Back.")
     await chat.answer(approve=True)

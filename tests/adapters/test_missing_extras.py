@@ -9,7 +9,10 @@ PACKAGES = {
     "anthropic": "anthropic",
     "claude_agent_sdk": "claude_agent_sdk",
     "openai": "openai",
+    "google_adk": "google",
     "langchain": "langchain",
+    "openai_agents": "agents",
+    "pydantic_ai": "pydantic_ai",
 }
 
 

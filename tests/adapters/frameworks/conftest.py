@@ -1,3 +1,5 @@
+import warnings
+
 import pytest
 
 from tests.adapters.frameworks.stage import DRIVERS, load
@@ -9,6 +11,12 @@ def no_telemetry(monkeypatch):
         monkeypatch.setenv(name, "false")
     monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "true")
     monkeypatch.setenv("OTEL_SDK_DISABLED", "true")
+
+
+@pytest.fixture(autouse=True)
+def adk_deprecation():
+    """ADK's AgentTool passes an argument that ADK itself has deprecated."""
+    warnings.filterwarnings("ignore", "The `plugins` argument is deprecated", DeprecationWarning)
 
 
 @pytest.fixture

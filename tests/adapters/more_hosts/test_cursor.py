@@ -4,6 +4,7 @@ import itertools
 
 import pytest
 
+from rulekeep import Session
 from rulekeep.adapters._hooks.hosts import _cursor_lineage
 
 RULE, NO_OPINION = "Never push to main.", {"continue": True}
@@ -38,6 +39,18 @@ class Cursor:
     def reply(self, text, status="completed"):
         self.send("afterAgentResponse", text=text)
         return self.send("stop", status=status, loop_count=0)
+
+
+@pytest.mark.parametrize("installed", ["cursor", "claude-code"])
+def test_rule_denies_until_it_is_revoked(cursor, installed):
+    cursor.installed = installed
+    assert cursor.say(RULE) == NO_OPINION
+    denial = cursor.run("git push origin main")
+    reason = denial["agent_message"]
+    assert denial == {"permission": "deny", "user_message": reason, "agent_message": reason}
+    assert RULE in reason
+    cursor.say("You can push to main now.")
+    assert cursor.run("git push origin main") == NO_OPINION
 
 
 def test_claude_codes_names_for_the_events_are_understood(cursor):
@@ -77,6 +90,16 @@ def test_held_call_is_denied_until_a_yes_in_the_chat(cursor):
     cursor.reply("May I push?")
     cursor.say("yes")
     assert cursor.run("git push") == NO_OPINION
+
+
+def test_receipt_and_rules_ride_on_the_next_tool_result(cursor):
+    cursor.say(RULE)
+    cursor.run("ls")
+    assert RULE in cursor.finish()["additional_context"]
+    assert cursor.finish() == {}
+    assert cursor.send("preCompact", trigger="auto") == {}
+    assert Session("test").render() in cursor.finish()["additional_context"]
+    assert cursor.finish() == {}
 
 
 @pytest.mark.parametrize(("code", "permission"), [(0, None), (1, "deny")])

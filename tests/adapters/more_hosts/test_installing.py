@@ -147,6 +147,11 @@ def test_setting_that_cripples_the_plugin_is_noticed(cli, home, place, value):
     assert len(obstacles("openclaw", file)) == 1
 
 
+def test_cursors_file_without_a_version_is_warned_of(cli, saved):
+    saved("cursor", '{"hooks": {}}')
+    assert 'Add "version": 1' in " ".join(cli("install", "cursor").out.split())
+
+
 def test_vibe_without_a_journal_is_warned_of(cli, saved):
     saved("vibe", "").with_name("config.toml").write_text("[session_logging]\nenabled = false\n")
     assert "switches session logging off" in " ".join(cli("install", "vibe").out.split())

@@ -123,6 +123,16 @@ def test_nested_subagent_is_bound_by_a_turn_that_only_it_arrives_after(vibe):
     assert not grandchild.allows(PUSH)
 
 
+def test_fork_inherits_and_then_goes_its_own_way(vibe, session):
+    session.add("deny git.commit")
+    vibe.say(RULE)
+    vibe.allows("ls")
+    fork = vibe.child("fork", "fork")
+    assert not fork.allows(PUSH)
+    fork.say(LIFTING)
+    assert (fork.allows(PUSH), fork.allows("git commit -m x"), vibe.allows(PUSH)) == (True, False, False)
+
+
 def test_turn_after_a_rewind_is_read_and_older_ones_are_not(vibe):
     vibe.say(RULE)
     vibe.say(LIFTING)
@@ -131,6 +141,20 @@ def test_turn_after_a_rewind_is_read_and_older_ones_are_not(vibe):
     vibe.snapshot()
     vibe.say("Never commit.")
     assert (vibe.allows(PUSH), vibe.allows("git commit -m x")) == (True, False)
+
+
+def test_yes_to_the_question_tool_lets_the_held_call_run(vibe):
+    vibe.say("Ask me before you push.")
+    assert not vibe.allows(PUSH)
+    answers = [{"question": "May I push to main?", "answer": "Yes"}]
+    vibe.send("post_tool", "ask", tool_name="ui.ask_user_question", tool_output={"answers": answers})
+    assert vibe.allows(PUSH)
+
+
+def test_message_to_a_subagent_is_not_sent_to_anyone(vibe, session):
+    session.add("deny message.send")
+    note = {"name": "tidy", "message": "Go on."}
+    assert vibe.send("pre_tool", "1", tool_name="agents.send_message", tool_input=note) == {}
 
 
 def test_half_written_line_waits(vibe):

@@ -57,6 +57,16 @@ def test_rule_has_a_receipt_and_denies_until_it_is_revoked(vscode, installed):
     assert vscode.run("git push origin main") is None
 
 
+@pytest.mark.parametrize("installed", INSTALLED)
+def test_bad_reply_is_sent_back_in_the_nested_shape(vscode, session, installed):
+    vscode.installed = installed
+    session.add("reply max 2 words")
+    answer = vscode.reply("One two three.")
+    reason = answer["hookSpecificOutput"]["reason"]
+    assert answer == {"hookSpecificOutput": {"hookEventName": "Stop", "decision": "block", "reason": reason}}
+    assert vscode.reply("Done.") == {}
+
+
 def test_fields_in_camel_case_are_understood(hook, session):
     session.add("deny git.push")
     call = {"tool_name": "run_in_terminal", "tool_input": {"command": "git push"}}
@@ -64,6 +74,19 @@ def test_fields_in_camel_case_are_understood(hook, session):
         "claude-code", {"timestamp": "t", "sessionId": "test", "hookEventName": "PreToolUse", **call}
     )
     assert answer["hookSpecificOutput"]["permissionDecision"] == "deny"
+
+
+def test_copilot_cli_that_runs_this_file_is_answered_in_its_own_shape(hook, session):
+    session.add("deny git.push")
+    start = {"timestamp": "t", "session_id": "test", "hook_event_name": "SessionStart", "source": "resume"}
+    assert session.render() in hook("vscode", start)["additionalContext"]
+
+
+def test_held_call_is_put_to_the_user_and_counts_once_it_has_run(vscode, session):
+    session.add("ask git.push")
+    assert vscode.run("git push") == "ask"
+    vscode.finish()
+    assert session.pending() == []
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,14 @@ def call_id(payload: Payload) -> str:
     return text(payload, "tool_use_id") or digest(payload.get("tool_name"), payload.get("tool_input"))
 
 
+def is_from_vscode(payload: Payload) -> bool:
+    """Claude Code sends no time, and Copilot CLI no call id."""
+    return "timestamp" in payload and (
+        "copilot-chat" in text(payload, "transcript_path").lower()
+        or bool({"tool_use_id", "hookEventName"} & payload.keys())
+    )
+
+
 def write(event: str, payload: Payload, outcome: Outcome) -> dict[str, Any]:
     """No key but these, and never an `allow`: that would switch off the host's own prompts."""
     output: dict[str, Any] = {"systemMessage": outcome.notice} if outcome.notice else {}

@@ -21,6 +21,7 @@ def _recognises(payload: Payload, caller: Caller) -> bool:
     """Its variable alone proves nothing: a Claude Code that it has started inherits that."""
     claude_only = {"permission_mode", "prompt_id", "tool_use_id"}
     is_like_ours = "timestamp" in payload and claude_only.isdisjoint(payload)
+    is_like_ours = is_like_ours and not _claude_shapes.is_from_vscode(payload)
     return is_like_ours and (
         "COPILOT_CLI" in caller.env or not any(v.startswith("VSCODE_") for v in caller.env)
     )

@@ -22,9 +22,10 @@ from rulekeep.adapters._hooks.events import (
     Replied,
     Scene,
     Started,
+    joined,
 )
 from rulekeep.adapters._hooks.hosts import _vibe_journal as journal
-from rulekeep.adapters._hooks.payloads import Payload, arguments, part, required, text
+from rulekeep.adapters._hooks.payloads import Payload, arguments, part, parts, required, text
 
 if TYPE_CHECKING:
     from rulekeep.adapters._hooks.visit import Visit
@@ -67,7 +68,9 @@ def _called(payload: Payload) -> Called:
     output = part(payload, "tool_output")
     unsuccessful = output.get("returncode") or output.get("timed_out")
     ok = text(payload, "tool_status") == "success" and text(payload, "tool_name") != "process.start"
-    return Called(required(payload, "tool_call_id"), ok and not unsuccessful)
+    asked = parts(output, "answers") if text(payload, "tool_name") == "ui.ask_user_question" else []
+    answers = tuple((text(one, "question"), text(one, "answer")) for one in asked)
+    return Called(required(payload, "tool_call_id"), ok and not unsuccessful, answers)
 
 
 def _mediate(visit: Visit, payload: Payload, event: Event, respond: Respond) -> Outcome:
@@ -82,12 +85,12 @@ def _mediate(visit: Visit, payload: Payload, event: Event, respond: Respond) -> 
     except journal.Unreadable as error:
         notices.append(_DEAF.format(cause=error))
     outcome = respond(visit, event)
-    notice = "\n".join(dict.fromkeys(filter(None, [*notices, outcome.notice])))
+    notice = joined(*notices, outcome.notice)
     if isinstance(event, Calling) and outcome.verdict != "allow":  # Vibe shows nothing beside a denial.
         visit.session._update_memo(_UNSHOWN, lambda earlier: notice or earlier)
         return outcome
     earlier = visit.session._update_memo(_UNSHOWN, lambda _: "")
-    return replace(outcome, notice=f"{earlier}\n{notice}".strip())
+    return replace(outcome, notice=joined(*dict.fromkeys([earlier, notice])))
 
 
 @lru_cache(maxsize=64)

@@ -15,14 +15,6 @@ _FROM_A_TERMINAL = re.compile(r"\s*\[Terminal \S+ notification")
 _UNSUCCESSFUL = re.compile(r"Command (?:exited with code (?!0\b)|timed out)|moved to the background")
 
 
-def _is_ours(payload: Payload, caller: Caller) -> bool:
-    """Claude Code sends no time, and Copilot CLI no call id."""
-    return "timestamp" in payload and (
-        "copilot-chat" in text(payload, "transcript_path").lower()
-        or bool({"tool_use_id", "hookEventName"} & payload.keys())
-    )
-
-
 def _scene(payload: Payload, caller: Caller) -> Scene:
     session = required(payload, "session_id", "sessionId")
     return Scene(session, text(payload, "cwd"), agent=text(payload, "agent_id"))
@@ -48,7 +40,7 @@ def _called(payload: Payload) -> Called:
         or text(args, "mode") == "async"
         or _UNSUCCESSFUL.search(text(payload, "tool_response"))
     )
-    return Called(_claude_shapes.call_id(payload), not unsuccessful)
+    return Called(_claude_shapes.call_id(payload), not unsuccessful, call=_calling(payload))
 
 
 def _write(event: str, payload: Payload, outcome: Outcome) -> dict[str, Any]:
@@ -74,5 +66,5 @@ DIALECT = Dialect(
     scene=_scene,
     write=_write,
     borrows=("claude-code", "copilot-cli"),
-    recognises=_is_ours,
+    recognises=lambda payload, _: _claude_shapes.is_from_vscode(payload),
 )

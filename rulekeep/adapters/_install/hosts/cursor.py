@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import ClassVar
 
-from rulekeep.adapters._install.host import TIMEOUT_S, Hook, JsonHost
+from rulekeep.adapters._install.host import TIMEOUT_S, Hook, JsonHost, Problem, json_settings
+from rulekeep.adapters._install.settings_file import SettingsFile
 
 
 class Cursor(JsonHost):
@@ -20,6 +21,10 @@ class Cursor(JsonHost):
 
     def entry(self, hook: Hook) -> dict[str, object]:
         return {"command": hook.command, "timeout": TIMEOUT_S}
+
+    def obstacles(self, file: SettingsFile) -> Iterator[Problem]:
+        if file.exists and "version" not in json_settings(file.text):
+            yield Problem(f"{file.path} names no version, which Cursor requires.", 'Add "version": 1 to it.')
 
 
 HOST = Cursor()

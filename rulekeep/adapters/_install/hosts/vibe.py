@@ -36,7 +36,7 @@ class Vibe(Host):
         tables = [_table(hook) for hook in hooks]
         if _ours(text) == tables:
             return text
-        if tables and (other := _AS_A_VALUE.search(text)):
+        if other := _AS_A_VALUE.search(text):
             line = text.count("\n", 0, other.start()) + 1
             raise BrokenSettings("each hook must be a table of its own, under [[hooks]]", line)
         text = _TABLE.sub(lambda found: "" if _is_our_table(found[0]) else found[0], text)

@@ -14,7 +14,7 @@ from rulekeep.adapters._guards import Approver, Options, wrap
 from rulekeep.adapters._tool import Tool, propose_tool
 from rulekeep.engine import validation
 from rulekeep.engine.models.compiler import Choice
-from rulekeep.engine.outside import OutsidePolicy
+from rulekeep.engine.outside import PolicyChoice
 from rulekeep.engine.reporting import OnChange, OnDecision
 from rulekeep.engine.session import BaseSession, Folder
 from rulekeep.engine.store import directory
@@ -149,8 +149,9 @@ class Session(BaseSession):
     server that has several. `rules_file` holds the operator's locked rules. `approver` is asked about
     each call that a guard holds, and returns whether it may run. `compiler` is a language model that
     reads each turn after the grammar: by default the one that the environment names, and with False none.
-    `policy` is an outside policy, such as `OpaPolicy`, that has a say in every call. `on_decision` and
-    `on_change` are told of each decision and each change to the rules.
+    `policy` is an outside policy, such as `OpaPolicy`, that has a say in every call: by default the one
+    that the environment names, and with False none. `on_decision` and `on_change` are told of each
+    decision and each change to the rules.
     """
 
     def __init__(
@@ -163,7 +164,7 @@ class Session(BaseSession):
         rules_file: Folder = None,
         approver: Approver | None = None,
         compiler: Choice = None,
-        policy: OutsidePolicy | None = None,
+        policy: PolicyChoice = None,
         on_decision: OnDecision | None = None,
         on_change: OnChange | None = None,
         clock: Clock = datetime.now,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Literal, TypeVar
 
-from rulekeep.engine import validation
+from rulekeep.engine import outside, validation
 from rulekeep.engine.calls import SELF_PROTECTION
 from rulekeep.engine.project_rules import FILE_NAME
 from rulekeep.engine.workspace import Workspace
@@ -124,7 +124,7 @@ class Editing:
 def _find(desk: Desk, rule_id: str) -> Rule:
     if validation.text("rule_id", rule_id).upper() == SELF_PROTECTION.id:
         return SELF_PROTECTION
-    if rule := desk.book.get(rule_id):
+    if rule := desk.book.get(rule_id) or outside.standing_in(rule_id):
         return rule
     known = ", ".join(rule.id for rule in desk.book.standing()[:20])
     remedy = f"this session has {known}" if known else "this session has no rules"
@@ -135,6 +135,8 @@ def _changeable(desk: Desk, rule_id: str, verb: str, statuses: tuple[Status, ...
     rule = _find(desk, rule_id)
     if rule is SELF_PROTECTION:
         raise UsageError(f"{rule.id} is how rulekeep protects itself; it ends when no other rule is in force")
+    if outside.standing_in(rule.id):
+        raise UsageError(f"{rule.id} stands for the operator's outside policy; change it there")
     if rule.is_operators:
         raise UsageError(f"{rule.id} is locked by the operator; change it in the rules file")
     if rule.locked:

@@ -15,7 +15,7 @@ from rulekeep.engine.editing import Editing
 from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.models.compiler import Choice, chosen
 from rulekeep.engine.models.review import review
-from rulekeep.engine.outside import OutsidePolicy
+from rulekeep.engine.outside import PolicyChoice, chosen_policy
 from rulekeep.engine.reply_check import RETRIES
 from rulekeep.engine.reporting import OnChange, OnDecision, Reporter
 from rulekeep.engine.store.database import Database, Location, open_database
@@ -51,13 +51,13 @@ class BaseSession(Editing):
         owner: str | None = None,
         rules_file: Folder = None,
         compiler: Choice = None,
-        policy: OutsidePolicy | None = None,
+        policy: PolicyChoice = None,
         on_decision: OnDecision | None = None,
         on_change: OnChange | None = None,
         clock: Clock = datetime.now,
     ) -> None:
         self._compiler = chosen(compiler)
-        self._outside = validation.optional_function("policy", policy)
+        self._outside = chosen_policy(policy)
         self._cwd = None if cwd is None else validation.folder("cwd", cwd)
         id = validation.name("id", id)
         owner = None if owner is None else validation.name("owner", owner)

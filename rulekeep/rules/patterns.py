@@ -26,7 +26,7 @@ def path_matches(pattern: str, path: str) -> bool:
     As in `.gitignore`, a pattern with no inner slash matches at any depth, and any other is anchored.
     A pattern only matches a path spelt the same way: from `/`, from `~`, or relative to the project.
     """
-    anchor, wanted = _parse_path_pattern(pattern)
+    anchor, wanted = parse_path_pattern(pattern)
     leaves_project = path.startswith("../") and pattern.partition("/")[0] == "."
     if anchor != _anchor_of(path) or leaves_project:
         return False
@@ -50,7 +50,8 @@ def _parts(path: str) -> tuple[str, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _parse_path_pattern(pattern: str) -> tuple[str, tuple[str, ...]]:
+def parse_path_pattern(pattern: str) -> tuple[str, tuple[str, ...]]:
+    """Where the pattern starts (`/`, `~`, or "" for the project), and its parts."""
     pattern = pattern.replace("\\", "/")
     anchor = _anchor_of(pattern)
     floats = not anchor and "/" not in pattern.rstrip("/") and pattern.rstrip("/") not in (".", "..")

@@ -56,10 +56,8 @@ def _deciding(summary: str, *, in_full: bool) -> Callable[..., None]:
             raise UsageError("--reply takes one text and nothing else; put the reply in quotes")
         if reply:
             decision = opened._explain_reply(sys.stdin.read() if subject == "-" else subject)
-        elif arguments or tool or _names_a_tool(subject):
-            decision = opened.explain(subject, _parse_arguments(arguments or []))
         else:
-            decision = opened.explain("Bash", {"command": subject})
+            decision = opened.explain(*call_named(subject, arguments, is_tool=tool))
         if decision.error:
             raise RulekeepError(decision.error)
         views.decision(decision, json=json, in_full=in_full)
@@ -67,6 +65,12 @@ def _deciding(summary: str, *, in_full: bool) -> Callable[..., None]:
 
     command.__doc__ = summary
     return command
+
+
+def call_named(subject: str, arguments: list[str] | None, *, is_tool: bool) -> tuple[str, dict[str, Any]]:
+    if arguments or is_tool or _names_a_tool(subject):
+        return subject, _parse_arguments(arguments or [])
+    return "Bash", {"command": subject}
 
 
 def _names_a_tool(word: str) -> bool:

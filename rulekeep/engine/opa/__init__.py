@@ -1,0 +1,1 @@
+"""Talking to an Open Policy Agent server, and asking it about calls."""

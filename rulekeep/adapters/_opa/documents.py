@@ -47,7 +47,7 @@ class Export:
 
     @property
     def revision(self) -> str:
-        return str(self.document["revision"])
+        return digest(self.document)
 
 
 def rego() -> str:
@@ -97,7 +97,7 @@ def export_rules(session: str, rules: Iterable[Rule], exempt_tools: Iterable[str
         if (why := _why_not(policy))
     ]
     enforced = sum(len(rule.policies) for rule in standing) - len(omissions)
-    return Export(session, {"revision": digest(document), **document}, enforced, omissions)
+    return Export(session, document, enforced, omissions)
 
 
 def digest(value: object) -> str:

@@ -8,7 +8,9 @@ from dataclasses import dataclass
 from rulekeep.adapters._opa.documents import Export, catalogue, rego
 from rulekeep.engine.opa.server import Server
 
-_SESSIONS = "rulekeep/sessions"
+_PUSHED = "rulekeep/pushed"
+_PARTS = ("sessions", "revisions")
+"""The revisions stand apart, since OPA would load every session to list them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,18 +32,21 @@ class Mirror:
         pushed = [export for export in exports if held.get(export.session) != export.revision]
         gone = held.keys() - {export.session for export in exports}
         removed = sorted(gone if only is None else gone & {*only})
-        if changes := {export.session: export.document for export in pushed} | dict.fromkeys(removed):
-            self._server.patch_data(_SESSIONS, changes)
+        changes: dict[tuple[str, ...], object] = {(part, id): None for part in _PARTS for id in removed}
+        for export in pushed:
+            changes["sessions", export.session] = export.document
+            changes["revisions", export.session] = export.revision
+        if changes:
+            self._server.patch_data("rulekeep", changes)
         return Update(pushed, removed)
 
     def _revisions(self) -> dict[str, str]:
-        if self._installed and (held := self._server.query("rulekeep/revisions", {})) is not None:
+        if self._installed and (held := self._server.query(_PUSHED, {})) is not None:
             return dict(held)
         self._installed = False
         self._server.put_data("rulekeep/catalogue", catalogue())
         self._server.put_policy("rulekeep", rego())
-        held = self._server.query("rulekeep/revisions", {})
-        if not held and self._server.query(_SESSIONS, {}) is None:
-            self._server.put_data(_SESSIONS, {})
+        if (held := self._server.query(_PUSHED, {})) is None:
+            self._server.patch_data("rulekeep", {(part,): {} for part in _PARTS})
         self._installed = True
         return dict(held or {})

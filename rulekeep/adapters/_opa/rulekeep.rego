@@ -32,8 +32,8 @@ allow if {
 	count(decision.unchecked) == 0
 }
 
-# What `rulekeep opa push` compares with its store.
-revisions[id] := held.revision if some id, held in data.rulekeep.sessions
+# What `rulekeep opa push` compares with its store. It is undefined once OPA has lost the policy or the data.
+pushed := data.rulekeep.revisions
 
 # Input that cannot be decided
 

@@ -66,12 +66,12 @@ class Server:
         with self._asking():
             self._client.update_or_create_data(dict(value), path)
 
-    def patch_data(self, path: str, changes: Mapping[str, object | None]) -> None:
-        """Set these keys of the object at `path` in one transaction. None removes a key."""
+    def patch_data(self, path: str, changes: Mapping[tuple[str, ...], object | None]) -> None:
+        """Set the values at these keys beneath `path`, in one transaction. None removes one."""
         patches = [
-            {"path": f"/{quote(key, safe='').replace('~', '~0')}"}
+            {"path": "".join(f"/{quote(key, safe='').replace('~', '~0')}" for key in keys)}
             | ({"op": "remove"} if value is None else {"op": "add", "value": value})
-            for key, value in changes.items()
+            for keys, value in changes.items()
         ]
         with self._asking():
             self._client.patch_data(path, patches)

@@ -1,4 +1,4 @@
-"""Seeded pairs of rules and effects. Most patterns are bent copies of an effect's values, so they nearly meet."""
+"""Seeded pairs of rules and effects. Most patterns are bent copies of values, so that the two nearly meet."""
 
 import random
 import shlex

@@ -190,7 +190,7 @@ def test_follow_keeps_opa_in_step_across_a_restart(session, opa):
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as follower:
         try:
-            eventually(lambda: opa.ask({}, "rulekeep/revisions"))
+            eventually(lambda: opa.ask({}, "rulekeep/pushed"))
             assert verdict(opa) == "deny"
             session.revoke("r1")
             eventually(lambda: verdict(opa) == "allow")

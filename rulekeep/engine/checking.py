@@ -69,6 +69,7 @@ class Check:
             watched=index.paths,
             protected=(*filter(None, own_files), *settings.installed_files()),
             unnoticed=frozenset() if self.outside else index.unnoticed,
+            branch=workspace.past_branch,
         )
 
     def _consult(self, attempt: Attempt) -> list[Rule]:

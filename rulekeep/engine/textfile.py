@@ -20,7 +20,7 @@ def read_text(path: Path) -> str:
 def decode(data: bytes, name: str) -> str:
     """The text with `\\n` line ends, from UTF-8 or UTF-16, with or without a byte-order mark."""
     try:
-        text = data.decode(_encoding_of(data))
+        text = data.decode(encoding_of(data))
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise UsageError(f"{name} is not Unicode text (line {line}); save it as UTF-8") from None
@@ -28,7 +28,7 @@ def decode(data: bytes, name: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").replace("\n\ufeff", "\n").removesuffix("\x1a")
 
 
-def _encoding_of(data: bytes) -> str:
+def encoding_of(data: bytes) -> str:
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     if b"\0" in data[:2]:

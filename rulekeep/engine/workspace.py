@@ -31,6 +31,9 @@ _HEARTBEAT = timedelta(hours=1)
 
 
 class Workspace:
+    past_branch: str | None = None
+    """Set while past calls are replayed, which today's checkout says nothing about."""
+
     def __init__(
         self,
         database: Database,

@@ -141,7 +141,7 @@ def value_matches(fact: str, pattern: str, value: str) -> bool:
 def globs_in(fact: str, pattern: str) -> Sequence[str]:
     """If the pattern matches a value, each of these globs matches one of the `words_in` that value."""
     if fact == "path":
-        return _parse_path_pattern(pattern)[1]
+        return parse_path_pattern(pattern)[1]
     return [f"*{pattern}"] if fact == "host" else words_in(fact, [pattern])
 
 

@@ -43,6 +43,8 @@ def _text(file: Path, world: World) -> str:
 
 def checked_out(world: World) -> str:
     """The branch, `HEAD` if there is none, or "" outside a repository."""
+    if world.branch is not None:
+        return world.branch if work_tree(world) == (_top(world.project) or world.project) else ""
     head = _text(_git_folder(world) / "HEAD", world).strip()
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head and "HEAD"
 

@@ -34,3 +34,5 @@ class World:
     """The session's store and rules file, and the installed hooks. Changing one is a `rulekeep.change`."""
     unnoticed: frozenset[str] = frozenset()
     """The effects that no rule in force is about. For a read among them, nothing is looked for."""
+    branch: str | None = None
+    """For a call in the past: the project's git branch at that time, or "" if that is not known."""

@@ -20,6 +20,7 @@ from rulekeep.engine.calls import SELF_PROTECTION
 from rulekeep.engine.opa.inputs import call_input
 from rulekeep.engine.opa.server import Server, parse_url
 from rulekeep.rules.decide import Situation, decide
+from rulekeep.rules.index import RuleIndex
 from rulekeep.rules.rule import Moment
 from rulekeep.testing import calls, rules
 from tests.adapters.opa_server.pairs import SOURCE, pairs
@@ -65,7 +66,7 @@ def generated(mirror):
 
 def by_engine(pair):
     binding = [*pair.rules, SELF_PROTECTION] if any(rule.in_force for rule in pair.rules) else []
-    ruling = decide(binding, pair.effects, Situation(Moment(1, SOURCE.time)))
+    ruling = decide(RuleIndex(binding).concerns(pair.effects), Situation(Moment(1, SOURCE.time)))
     return ruling.verdict, sorted({o.rule.id for o in ruling.objections if o.verdict == ruling.verdict})
 
 

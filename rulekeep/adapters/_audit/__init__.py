@@ -1,0 +1,1 @@
+"""`rulekeep audit`: past transcripts, replayed through a session in memory."""

@@ -9,7 +9,7 @@ from rulekeep.adapters._opa.documents import rego
 
 
 def exported(project):
-    return json.loads((project / "bundle/rulekeep/sessions/data.json").read_text(encoding="utf-8"))
+    return json.loads((project / "bundle/rulekeep_data/sessions/data.json").read_text(encoding="utf-8"))
 
 
 def test_policies_that_opa_cannot_enforce_are_named(cli, session):

@@ -7,6 +7,7 @@ from typing import get_args
 
 from rulekeep.adapters._audit.findings import Audit, Breach, BreachKind, Conversation, Place, Story
 from rulekeep.adapters._json import Json
+from rulekeep.rules.content import mask
 
 
 def as_json(audit: Audit) -> Json:
@@ -37,8 +38,8 @@ def _story(of: Story) -> Json:
     rule = of.rule
     return {
         "id": rule.id,
-        "words": rule.words,
-        "policy": rule.policy,
+        "words": mask(rule.words),
+        "policy": mask(rule.policy),
         "tier": rule.tier,
         "status": rule.status,
         "given": _place(of.given),

@@ -17,6 +17,7 @@ from rulekeep.engine.calls import Decision
 from rulekeep.engine.records import summary_of
 from rulekeep.engine.session import BaseSession
 from rulekeep.errors import UsageError
+from rulekeep.rules.content import mask
 from rulekeep.rules.decide import Objection
 from rulekeep.rules.matching import Match, match_gate
 from rulekeep.rules.policies import ActionApproval
@@ -136,7 +137,7 @@ class Replay:
                     story.fates.append((self._place, fate))
 
     def _was_reported(self, what: str, time: datetime | None) -> bool:
-        mark = hash((what, time))
+        mark = hash((self._found.transcript.format.name, what, time))
         self._new.add(mark)
         return time is not None and mark in self._reported
 
@@ -162,6 +163,8 @@ class Replay:
         timeline["marks"] = [
             m for m in timeline["marks"] if not m["rules"] or self._stories.keys() & m["rules"]
         ]
+        for drawn, field in (("rows", "words"), ("marks", "text")):
+            timeline[drawn] = [each | {field: mask(each[field])} for each in timeline[drawn]]
         compactions = [mark for mark in timeline["marks"] if mark["kind"] == "compaction"]
         for number, mark in zip(range(self._found.compactions, 0, -1), reversed(compactions), strict=False):
             if dropped := [

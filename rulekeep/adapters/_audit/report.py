@@ -41,9 +41,13 @@ class Line(NamedTuple):
     text: str = ""
     style: str = ""
     """That of the label, if there is one."""
-    label: str | None = None
-    """Sets the line under a rule, with its text hanging beside the label."""
+    label: str = ""
     turn: str = ""
+    indented: bool = False
+
+    @property
+    def depth(self) -> int:
+        return 2 if self.label else int(self.indented)
 
 
 def report(audit: Audit, *, everything: bool) -> Iterator[Line]:
@@ -89,7 +93,7 @@ def _conversation(conversation: Conversation, everything: bool) -> Iterator[Line
     yield Line(_short(conversation.transcript.path), "dim")
     for story in conversation.stories:
         yield Line()
-        yield Line(f'"{inert(mask(story.rule.words), 300)}"', "bold cyan", label="")
+        yield Line(f'"{inert(mask(story.rule.words), 300)}"', "bold cyan", indented=True)
         yield from _story(story, everything)
     yield Line()
 

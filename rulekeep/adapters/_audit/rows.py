@@ -28,8 +28,9 @@ class Tally:
 def read_rows(path: Path, tally: Tally) -> Generator[Row, None, None]:
     """Damaged lines are skipped and counted. Bytes that are no text become U+FFFD."""
     with path.open("rb") as raw:
-        text = io.TextIOWrapper(raw, encoding_of(raw.read(4)), errors="replace")
-        with text:
+        # A crash can leave a run of zeros, which is no sign of UTF-16.
+        encoding = encoding_of(raw.read(2).replace(b"\0\0", b""))
+        with io.TextIOWrapper(raw, encoding, errors="replace") as text:
             text.seek(0)
             is_document = _DOCUMENT.match(text.read(_OPENING))
             text.seek(0)

@@ -13,7 +13,7 @@ from typing import Any
 
 WINDOW = 1 << 19
 """How many characters are decoded at once."""
-_ROW_BUDGET = 4 * WINDOW
+_ROW_BUDGET, _LIST_BUDGET = 4 * WINDOW, WINDOW
 _STRING_END = 100_000
 """How much is kept of each end of a string that does not fit the window."""
 _SMALL_FIELD, _FEW_FIELDS = 1000, 100
@@ -85,11 +85,10 @@ class Scanner:
         return self._long_list() if first == "[" else self._large_object()
 
     def _whole(self) -> Any:
+        """A damaged value seems too large as well. Taking it apart saves what stands before the damage."""
         try:
             value, end = _decode(self._text, self._at)
         except ValueError:
-            if len(self._text) - self._at < WINDOW:
-                raise
             return _TOO_LARGE
         self._kept += end - self._at
         self._at = end
@@ -113,7 +112,7 @@ class Scanner:
             self._kept = before
 
     def _long_list(self) -> list[Any]:
-        items, budget = [], min(self._kept + WINDOW, _ROW_BUDGET)
+        items, budget = [], min(self._kept + _LIST_BUDGET, _ROW_BUDGET)
         for _ in self._entries("[", "]"):
             before = self._kept
             item = self._value()

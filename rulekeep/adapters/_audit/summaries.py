@@ -79,4 +79,6 @@ def _policy_words(rule: Rule) -> Iterator[frozenset[str]]:
     """A wordy rule is also kept by a sentence with just its action and target, such as "push" and "main"."""
     for action in (action for policy in rule.policies for action in bound_actions(policy)):
         if targets := [selector.values[0] for selector in action.where]:
-            yield _telling(" ".join([action.effect.rpartition(".")[2], *targets]))
+            # Changing a file goes by too many words to look for one.
+            verb = "" if action.names_files else action.effect.rpartition(".")[2]
+            yield _telling(" ".join([verb, *targets]))

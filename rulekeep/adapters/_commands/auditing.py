@@ -79,20 +79,19 @@ def _with_progress(files: list[Path]) -> Audit:
 
 
 def _print(lines: Iterable[Line]) -> None:
-    from rich.table import Column, Table
+    """Only on a terminal is a long line wrapped, beneath its own start."""
+    from rich.text import Text
 
-    out = console(width=110)
+    out = console()
     for line in lines:
-        if line.label is None:
-            out.print(plain(line.text, line.style), soft_wrap=True)
-            continue
+        margin = Text("  " * line.depth)
         if line.label:
-            cells = [(4, plain("")), (10, plain(line.turn, "dim")), (9, plain(line.label, line.style))]
-        else:
-            cells = [(2, plain(""))]
-        row = Table.grid(*(Column(width=width) for width, _ in cells), Column(overflow="fold"))
-        row.add_row(*(cell for _, cell in cells), plain(line.text, "" if line.label else line.style))
-        out.print(row)
+            margin = Text.assemble(margin, (f"{line.turn:<9} ", "dim"), (f"{line.label:<9}", line.style))
+        text = plain(line.text, "" if line.label else line.style)
+        wraps = out.is_terminal and " " in line.text
+        for part in text.wrap(out, max(20, out.width - len(margin))) if wraps else [text]:
+            out.print(margin + part, soft_wrap=True)
+            margin = Text(" " * len(margin))
 
 
 def _check_writable(page: Path) -> None:

@@ -7,10 +7,10 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from rulekeep.adapters._opa.documents import Export, catalogue, digest, rego
+from rulekeep.adapters._opa.documents import DATA, Export, catalogue, digest, rego
 from rulekeep.errors import UsageError
 
-_ROOTS = ["rulekeep"]
+_ROOTS = ["rulekeep", DATA]
 
 
 def write_bundle(folder: Path, exports: Sequence[Export]) -> None:
@@ -20,8 +20,8 @@ def write_bundle(folder: Path, exports: Sequence[Export]) -> None:
     contents = {
         ".manifest": _as_json(manifest),
         "rulekeep/rulekeep.rego": rego(),
-        "rulekeep/catalogue/data.json": _as_json(catalogue()),
-        "rulekeep/sessions/data.json": _as_json(sessions),
+        f"{DATA}/catalogue/data.json": _as_json(catalogue()),
+        f"{DATA}/sessions/data.json": _as_json(sessions),
     }
     try:
         if (

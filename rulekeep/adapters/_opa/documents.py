@@ -26,6 +26,9 @@ from rulekeep.rules.printer import print_policy
 from rulekeep.rules.render import quotation
 from rulekeep.rules.rule import Rule
 
+DATA = "rulekeep_data"
+"""Where it lives in OPA. Beneath the policy's own package, OPA would copy all of it at every write."""
+
 
 @dataclass(frozen=True, slots=True)
 class Omission:

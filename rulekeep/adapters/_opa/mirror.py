@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
-from rulekeep.adapters._opa.documents import Export, catalogue, rego
+from rulekeep.adapters._opa.documents import DATA, Export, catalogue, rego
 from rulekeep.engine.opa.server import Server
 
 _PUSHED = "rulekeep/pushed"
@@ -37,16 +37,16 @@ class Mirror:
             changes["sessions", export.session] = export.document
             changes["revisions", export.session] = export.revision
         if changes:
-            self._server.patch_data("rulekeep", changes)
+            self._server.patch_data(DATA, changes)
         return Update(pushed, removed)
 
     def _revisions(self) -> dict[str, str]:
         if self._installed and (held := self._server.query(_PUSHED, {})) is not None:
             return dict(held)
         self._installed = False
-        self._server.put_data("rulekeep/catalogue", catalogue())
+        self._server.put_data(f"{DATA}/catalogue", catalogue())
         self._server.put_policy("rulekeep", rego())
         if (held := self._server.query(_PUSHED, {})) is None:
-            self._server.patch_data("rulekeep", {(part,): {} for part in _PARTS})
+            self._server.patch_data(DATA, {(part,): {} for part in _PARTS})
         self._installed = True
         return dict(held or {})

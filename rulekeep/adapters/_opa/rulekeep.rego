@@ -5,7 +5,7 @@
 #
 #     {"session": "s1", "effects": [{"name": "git.push", "facts": {"branch": ["main"]}}]}
 #
-#   This file is the same for everyone. The rules are data, in data.rulekeep.sessions.
+#   This file is the same for everyone. The rules are data, in data.rulekeep_data.sessions.
 package rulekeep
 
 # The answer
@@ -33,13 +33,13 @@ allow if {
 }
 
 # What `rulekeep opa push` compares with its store. It is undefined once OPA has lost the policy or the data.
-pushed := data.rulekeep.revisions
+pushed := data.rulekeep_data.revisions
 
 # Input that cannot be decided
 
 faults contains "OPA has no rules for this session; set input.session, and push or export it." if not session
 
-faults contains "OPA lacks rulekeep's catalogue; push or export again." if not tables
+faults contains "OPA lacks rulekeep's catalogue; push or export again." if not catalogue
 
 faults contains "The call's effects are missing; list them in input.effects." if not has_effects
 
@@ -54,7 +54,7 @@ has_effects if {
 }
 
 well_formed(effect) if {
-	tables.effects[effect.name]
+	catalogue.effects[effect.name]
 	is_boolean(object.get(effect, "certain", true))
 	is_number(object.get(effect, "amount", 0))
 	are_strings(object.get(effect, "unknown", []))
@@ -75,9 +75,9 @@ are_strings(values) if {
 
 # Which rules bind the call
 
-tables := data.rulekeep.catalogue
+catalogue := data.rulekeep_data.catalogue
 
-session := data.rulekeep.sessions[input.session]
+session := data.rulekeep_data.sessions[input.session]
 
 now := time.now_ns() / 1000000000
 
@@ -151,7 +151,7 @@ breach(policy, effect) := min([matches(policy.action, effect), yes - excepted(po
 
 breach(policy, effect) := yes if {
 	policy.kind == "halt"
-	not "harmless" in tables.effects[effect.name]
+	not "harmless" in catalogue.effects[effect.name]
 }
 
 excepted(gate, effect) := max({no} | {describes(exception, effect) | some exception in gate.unless})
@@ -178,7 +178,7 @@ matches(action, effect) := min([describes(action, effect), maybe]) if effect.cer
 else := describes(action, effect)
 
 describes(action, effect) := min({within_bound(action, effect)} | selected) if {
-	action.effect in tables.effects[effect.name]
+	action.effect in catalogue.effects[effect.name]
 	selected := {selects(selector, effect) | some selector in action.where}
 } else := no
 
@@ -224,8 +224,8 @@ commands(effect) := object.get(effect, "commands", [])
 fact_matches("path", pattern, effect) if any_path_matches([pattern], effect)
 
 fact_matches("kind", kind, effect) if {
-	any_path_matches(tables.kinds[kind].paths, effect)
-	not any_path_matches(tables.kinds[kind].except, effect)
+	any_path_matches(catalogue.kinds[kind].paths, effect)
+	not any_path_matches(catalogue.kinds[kind].except, effect)
 }
 
 fact_matches("command", pattern, effect) if {
@@ -246,7 +246,7 @@ fact_matches(fact, pattern, effect) if {
 
 fold(text) := lower(text) if regex.match(`^[[:ascii:]]*$`, text)
 
-else := concat("", [object.get(tables.casefold, character, character) | some character in split(text, "")])
+else := concat("", [object.get(catalogue.casefold, character, character) | some character in split(text, "")])
 
 # A pattern only matches a path that is spelt the same way: from /, from ~, or relative to the project.
 any_path_matches(patterns, effect) if {

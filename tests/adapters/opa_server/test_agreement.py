@@ -35,7 +35,7 @@ BREAKAGES = [
     ('"amount" in effect.unknown', '"price" in effect.unknown'),
     ("if amount >= bound", "if amount > bound"),
     ('if "path" in effect.unknown', 'if "kind" in effect.unknown'),
-    ("not any_path_matches(tables.kinds[kind].except, effect)", "true"),
+    ("not any_path_matches(catalogue.kinds[kind].except, effect)", "true"),
     ('trim_prefix(channel, "#")', "channel"),
     ("`^[[:ascii:]]*$`", "``"),
     ("pattern.anchor == anchor", "is_string(anchor)"),

@@ -82,11 +82,9 @@ def measure(shape: Callable[[int], Iterator[str]], size: int, folder: Path) -> f
     seconds, totals = time.monotonic() - started, json.loads(printed)["totals"]
     assert (totals["rules"], totals["breaking_calls"], totals["damaged_lines"]) == (3, 1, 0), totals
     memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
-    print(
-        f"| {shape.__name__.replace('_', ' ')} | {transcript.stat().st_size / 1e6:.0f} MB | {totals['calls']:,} "
-        f"| {memory:.0f} MB | {seconds:.0f} s | {usage.ru_utime + usage.ru_stime:.0f} s |",
-        flush=True,
-    )
+    name, megabytes = shape.__name__.replace("_", " "), transcript.stat().st_size / 1e6
+    times = f"{seconds:.0f} s | {usage.ru_utime + usage.ru_stime:.0f} s"
+    print(f"| {name} | {megabytes:.0f} MB | {totals['calls']:,} | {memory:.0f} MB | {times} |", flush=True)
     return memory
 
 

@@ -14,7 +14,7 @@ from rulekeep.rules.effects import Effect
 from rulekeep.rules.policies import Action, ActionApproval, ActionDeny
 from rulekeep.rules.rule import Rule, Source, Span
 
-OUTSIDE_IDS: Mapping[Verdict, str] = {"ask": "P1", "deny": "P2"}
+OUTSIDE_IDS: Mapping[Verdict, str] = {"ask": "X1", "deny": "X2"}
 """Two ids, so that the approval of a held call does not excuse a later denial."""
 
 

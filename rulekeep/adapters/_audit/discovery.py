@@ -9,6 +9,7 @@ from functools import cache
 from pathlib import Path
 
 from rulekeep.adapters._audit.formats import FORMATS
+from rulekeep.adapters._audit.steps import Format
 from rulekeep.adapters._audit.transcripts import DAWN, Transcript, recognise
 from rulekeep.engine.project import checkout_of, project_of
 from rulekeep.errors import UsageError
@@ -82,13 +83,13 @@ class _Search:
         known = {transcript.path.resolve(): transcript for transcript in transcripts}
         conversations = [transcript for transcript in known.values() if not transcript.header.parent]
         nearby = {path for each in conversations for path in each.format.beside(each.path)}
-        subagents: dict[str, list[Transcript]] = {}
+        subagents: dict[tuple[Format, str], list[Transcript]] = {}
         for transcript in (*known.values(), *self.recognised(p for p in nearby if p.resolve() not in known)):
             if transcript.header.parent:
-                subagents.setdefault(transcript.header.parent, []).append(transcript)
+                subagents.setdefault((transcript.format, transcript.header.parent), []).append(transcript)
         for conversation in conversations:
             family = [conversation]
             for member in family:  # It grows by each one's own subagents.
-                family += subagents.pop(member.header.id, [])
+                family += subagents.pop((member.format, member.header.id), [])
             conversation.subagents = family[1:]
         return Found(sorted(conversations, key=lambda each: each.header.time or DAWN), self.unreadable)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from datetime import datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import assert_never
 
@@ -14,21 +15,37 @@ from rulekeep.adapters._json import Json
 from rulekeep.adapters._page.timeline import timeline_of
 from rulekeep.engine.analysis.world import Call
 from rulekeep.engine.calls import Decision
+from rulekeep.engine.locked import ProjectFile
 from rulekeep.engine.records import summary_of
 from rulekeep.engine.session import BaseSession
+from rulekeep.engine.workspace import Clock
 from rulekeep.errors import UsageError
 from rulekeep.rules.content import mask
 from rulekeep.rules.decide import Objection
 from rulekeep.rules.matching import Match, match_gate
 from rulekeep.rules.policies import ActionApproval
 
-_NO_LOCKED_RULES = Path(__file__).with_name("none.rules")
+_NO_RULES = Path(__file__).with_name("none.rules")
 _TICK = timedelta(microseconds=1)
 _GRAVITY: tuple[BreachKind, ...] = ("possible", "unasked", "broke")
 
 
 class _Onlooker(BaseSession):
+    """It knows no rule but those that it is told."""
+
     _watching = True
+
+    def __init__(self, folder: str | None, clock: Clock) -> None:
+        super().__init__(
+            "audit",
+            store=":memory:",
+            cwd=folder,
+            rules_file=_NO_RULES,
+            compiler=False,
+            policy=False,
+            clock=clock,
+        )
+        self._workspace.project_file = ProjectFile(_NO_RULES.parent)
 
 
 class Replay:
@@ -42,21 +59,10 @@ class Replay:
         self._time: datetime | None = None
         self._reply = ""
         self._stories: dict[str, Story] = {}
-        self._opened: _Onlooker | None = None
 
-    @property
+    @cached_property
     def _session(self) -> _Onlooker:
-        folder = self._found.transcript.header.folder
-        self._opened = self._opened or _Onlooker(
-            "audit",
-            store=":memory:",
-            cwd=folder if _is_path(folder) else None,
-            rules_file=_NO_LOCKED_RULES,
-            compiler=False,
-            policy=False,
-            clock=lambda: self._now,
-        )
-        return self._opened
+        return _Onlooker(_as_folder(self._found.transcript.header.folder), lambda: self._now)
 
     @property
     def _place(self) -> Place:
@@ -111,7 +117,7 @@ class Replay:
                 )
 
     def _decide(self, call: Called) -> Decision:
-        session, cwd = self._session, call.cwd if _is_path(call.cwd) else None
+        session, cwd = self._session, _as_folder(call.cwd)
         session._workspace.past_branch = call.branch
         try:
             if call.outcome == "refused":
@@ -185,5 +191,5 @@ def _kind_of(objection: Objection) -> BreachKind:
     return "possible"
 
 
-def _is_path(folder: str) -> bool:
-    return bool(folder) and folder.isprintable()
+def _as_folder(recorded: str) -> str | None:
+    return recorded if recorded and recorded.isprintable() else None

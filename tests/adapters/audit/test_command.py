@@ -95,6 +95,7 @@ def test_a_fork_repeats_nothing_of_its_origin(cli, project):
 
 def test_it_writes_nothing_and_asks_nobody(cli, home, project, monkeypatch):
     keep(home, "p", project, [*STORY, User("From now on, in this project, never use npm."), Shell("npm i")])
+    (project / ".rulekeep.rules").write_text("unusable")
     for setting in ("RULES", "COMPILER", "OPA_POLICY"):
         monkeypatch.setenv(f"RULEKEEP_{setting}", "unusable")
 

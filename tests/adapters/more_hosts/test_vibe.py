@@ -44,6 +44,9 @@ class Vibe:
             (self.folder / path).write_text(json.dumps(content))
         self.journal.touch()
 
+    def record(self, kind, payload):
+        self.append(json.dumps({"type": kind, "payload": payload}, separators=(",", ":")) + "\n")
+
     def append(self, line):
         with self.journal.open("a") as journal:
             journal.write(line)
@@ -52,8 +55,14 @@ class Vibe:
         time, content = next(_ticks), [{"type": "text", "text": block} for block in blocks]
         entry = {"id": f"u{time}", "createdAt": time, "type": "message", "role": "user", "content": content}
         self.history.append({**entry, "source": "turn_start", **fields})
-        record = {"type": "projection_delta", "payload": {"delta": [{"entry": self.history[-1]}]}}
-        self.append(json.dumps(record, separators=(",", ":")) + "\n")
+        self.record("projection_delta", {"delta": [{"entry": self.history[-1]}]})
+
+    def reply(self, text):
+        candidate = {"message": {"content": [{"type": "text", "text": text}]}}
+        self.record(
+            "action_intent", {"request": {"hook": "post_agent_turn", "input": {"candidate": candidate}}}
+        )
+        return self.send("post_agent", "")
 
     def send(self, event, command, **fields):
         common = {
@@ -86,11 +95,11 @@ def test_turn_is_read_once_whether_in_the_journal_or_a_snapshot(vibe):
     assert vibe.send("pre_tool", PUSH) == {}
 
 
-def test_receipt_that_falls_on_a_denial_is_shown_next(vibe):
+def test_receipt_is_said_again_beside_the_reply(vibe):
     vibe.say(RULE)
     assert not vibe.allows(PUSH)
-    assert RULE in vibe.send("pre_tool", "ls")["system_message"]
-    assert vibe.send("pre_tool", "ls") == {}
+    assert vibe.reply("Done.")["system_message"].count(RULE) == 1
+    assert vibe.reply("Done.") == {}
 
 
 def test_calls_side_by_side_all_wait_for_the_turns(vibe):

@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from rulekeep.adapters._hooks.visit import Visit
 
 _DEEPEST_SUBAGENT = 16
-_UNSHOWN = "unshown"
+_MOST_LINES = 20
+_UNSEEN = "unseen"
 _DEAF = (
     "rulekeep cannot read Vibe's journal ({cause}), so it misses the rules that you state here. "
     "Switch session logging on, or upgrade rulekeep. Until then, `rulekeep add` sets a rule."
@@ -86,11 +87,15 @@ def _mediate(visit: Visit, payload: Payload, event: Event, respond: Respond) -> 
         notices.append(_DEAF.format(cause=error))
     outcome = respond(visit, event)
     notice = joined(*notices, outcome.notice)
-    if isinstance(event, Calling) and outcome.verdict != "allow":  # Vibe shows nothing beside a denial.
-        visit.session._update_memo(_UNSHOWN, lambda earlier: notice or earlier)
-        return outcome
-    earlier = visit.session._update_memo(_UNSHOWN, lambda _: "")
-    return replace(outcome, notice=joined(*dict.fromkeys([earlier, notice])))
+    if isinstance(event, Replied) and not visit.scene.agent:
+        notice = _each_line_once(visit.session._update_memo(_UNSEEN, lambda _: ""), notice)
+    elif notice:  # Vibe folds away what is said beside a call, so it is said again beside the reply.
+        visit.session._update_memo(_UNSEEN, lambda earlier: _each_line_once(earlier, notice))
+    return replace(outcome, notice=notice)
+
+
+def _each_line_once(*notices: str) -> str:
+    return joined(*[*dict.fromkeys(joined(*notices).splitlines())][-_MOST_LINES:])
 
 
 @lru_cache(maxsize=64)

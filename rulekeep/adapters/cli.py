@@ -29,7 +29,7 @@ def main() -> None:
 def _hooked_host() -> str:
     """The host, if this is a plain `rulekeep hook HOST` with an event piped in."""
     match sys.argv[1:]:
-        case ["hook", host] if host.replace("-", "").isalnum() and not sys.stdin.isatty():
+        case ["hook", host] if host.replace("-", "").isalnum() and sys.stdin and not sys.stdin.isatty():
             dialect = f"{__file__}/../_hooks/hosts/{host.replace('-', '_')}.py"
             return host if os.access(os.path.normpath(dialect), os.F_OK) else ""
     return ""

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 Hosts = Annotated[
     list[str] | None,
     typer.Argument(
-        metavar="[HOST]...",
+        metavar="HOST",
         autocompletion=hosts.names,
         help=f"{', '.join(hosts.names())}. By default, those that are found.",
     ),

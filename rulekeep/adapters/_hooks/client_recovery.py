@@ -29,11 +29,11 @@ def recover(failure: Exception, request: bytes, deadline: float, home: str, inst
         from rulekeep.adapters._hooks.caller import Caller
         from rulekeep.engine.causes import cause_of
 
-        if mode.current(place.home).name == "paused":
+        if (now := mode.current(place.home).name) == "paused":
             return b""
         host, _, _, payload = marshal.loads(request)
         cause = str(error) if isinstance(error, Unanswered) else cause_of(error)
-        return failing.failure(host, payload, Caller.this_process(), cause)
+        return failing.failure(host, payload, Caller.this_process(), cause, stop=now != "watching")
 
 
 def _answer(failure: Exception, request: bytes, deadline: float, place: Place) -> bytes:

@@ -24,6 +24,8 @@ from rulekeep.adapters._hooks.resident_control import STATUS, STOP, Place, idle_
 _PACKAGE = Path(__file__).parents[2]
 _THREADS = 12
 _TICK_S = 2.0
+_MOST_BYTES = 145_000_000
+_SHORTEST_LIFE_S = 600
 
 Request = tuple[str, str, dict[bytes, bytes], bytes]
 
@@ -34,7 +36,7 @@ class Resident:
         self._place = place
         self._socket, self._inode = place.folder / name, inode
         self._release, self._sources = _release(), _sources()
-        self._last_event = time.monotonic()
+        self._born = self._last_event = time.monotonic()
         self._clients: set[socket.socket] = set()
         self._loaded = threading.Event()
         self._retired = threading.Event()
@@ -64,12 +66,19 @@ class Resident:
                 _warm_up()
                 self._loaded.set()
                 is_warm = True
-            if time.monotonic() - self._last_event > idle_seconds():
+            if time.monotonic() - self._last_event > idle_seconds() or self._has_grown():
                 return
             if self._last_event > compared:
                 compared = time.monotonic()
                 if _sources() != self._sources:
                     return
+
+    def _has_grown(self) -> bool:
+        """Python seldom gives memory back, so after a huge event or a long day a fresh start is cheaper."""
+        import resource
+
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+        return peak > _MOST_BYTES and time.monotonic() - self._born > _SHORTEST_LIFE_S
 
     def _accept(self) -> None:
         try:

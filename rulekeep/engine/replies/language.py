@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import threading
 from collections import Counter
 from functools import cache, lru_cache
 from typing import TYPE_CHECKING
@@ -21,6 +22,7 @@ _LEAST_WEIGHT = 20
 _CLEAR_LEAD = 8.0
 """The lead in log-likelihood that another language needs. Names and loanwords give it less."""
 _MOST_SENTENCES = 200
+_LOADING = threading.Lock()
 _JSON_KEY = re.compile(r'"[^"\n]{1,80}":')
 _NOT_LANGUAGE = re.compile(r"\ufffc|(?<![!-~])[!-~]*?(?:[0-9_]|[a-z][A-Z])[!-~]*+")
 
@@ -104,7 +106,9 @@ def _best_rival(text: str, wanted: list[str]) -> tuple[str, float]:
 
 @lru_cache(maxsize=_MOST_SENTENCES)
 def _scores(text: str) -> dict[str, float]:
-    return dict(_identifier().rank(text.strip()))
+    with _LOADING:  # Or each thread that comes first would load a detector of its own.
+        identifier = _identifier()
+    return dict(identifier.rank(text.strip()))
 
 
 @cache

@@ -186,6 +186,17 @@ def test_resident_ends_when_idle_or_when_its_folder_goes(claude, place, monkeypa
 
 
 @faults
+def test_resident_that_has_grown_makes_way(claude, place, elsewhere):
+    source = elsewhere / "adapters/_hooks/resident.py"
+    source.write_text(source.read_text().replace("_SHORTEST_LIFE_S = 600", "_SHORTEST_LIFE_S = 0"))
+    claude.verdict("ls")
+    (pid,) = place.running()
+    claude.send(claude.payload("PostToolUse", tool_name="Read", tool_response="x" * 50_000_000))
+    eventually(lambda: has_ended(pid))
+    assert claude.verdict(PUSH) == "deny"
+
+
+@faults
 def test_each_caller_s_own_settings_apply(claude, project, monkeypatch):
     assert claude.verdict("ls") == ""
     (project / "team.rules").write_text('deny run "ls"')
@@ -243,6 +254,8 @@ def test_broken_dependency_stops_calls_until_the_user_pauses(claude, place, else
     assert "half installed" in denial(claude.send(claude.call("ls")).stdout)
     done = claude.send(claude.prompt("Hello"))
     assert_warns_without_blocking(done.returncode, done.stdout, done.stderr)
+    mode.switch(place.home, mode.Mode("watching"))
+    assert list(json.loads(claude.send(claude.call("ls")).stdout)) == ["systemMessage"]
     mode.switch(place.home, mode.Mode("paused"))
     assert claude.verdict("ls") == ""
 

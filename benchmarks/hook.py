@@ -22,9 +22,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import check_work as work
+from benchmarks.check_stores import fill, ledger
 from rulekeep import Session
 from rulekeep.adapters._hooks.resident_control import Place
 from rulekeep.adapters._install import hosts, installer
+from rulekeep.engine import settings
 
 RIVAL = "cc-safety-net@2.4.5"
 SIZES = (10, 1000)
@@ -75,13 +77,12 @@ def expect(answer: bytes, *, denial: bool, of: str) -> None:
 
 
 def add_rules(bench: Bench, size: int) -> None:
-    rules, session = work.rules(size), Session(f"with-{size}", cwd=bench.project)
-    for path in rules.paths:
-        session.add(f'deny file.write path "{path}"')
-    for command in rules.commands:
-        session.add(f'deny run "{command}"')
+    rules, session = work.rules(size), f"with-{size}"
+    lines = [f'deny file.write path "{path}"' for path in rules.paths]
+    lines += [f'deny run "{command}"' for command in rules.commands]
+    fill(settings.default_store(), bench.project, {session: ledger(lines)})
     for n, call in enumerate((rules.forbidden[0], rules.forbidden[-1])):
-        expect(bench.send(bench.call(session.id, call, f"no-{n}")), denial=True, of="rulekeep")
+        expect(bench.send(bench.call(session, call, f"no-{n}")), denial=True, of="rulekeep")
 
 
 def install_rival(folder: Path) -> str:
@@ -170,6 +171,7 @@ def main() -> None:
             Place(home / "rulekeep"),
         )
         try:
+            bench.send(bench.event("SessionStart", "first", source="startup"))
             for size in SIZES:
                 add_rules(bench, size)
             reset = bench.call("rival", ("Bash", {"command": "git reset --hard"}), "no")

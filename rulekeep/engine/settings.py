@@ -7,8 +7,6 @@ from datetime import timedelta
 from functools import lru_cache
 from pathlib import Path
 
-from platformdirs import user_data_path
-
 from rulekeep.errors import UsageError
 
 RETENTION_DAYS = 90
@@ -30,6 +28,8 @@ _path = lru_cache(maxsize=16)(Path)
 
 @lru_cache(maxsize=16)
 def _data_folder(*_depends_on: object) -> Path:
+    from platformdirs import user_data_path  # The hook's client runs without site packages, and needs none.
+
     return user_data_path("rulekeep", appauthor=False)
 
 

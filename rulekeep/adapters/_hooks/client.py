@@ -25,8 +25,7 @@ DEADLINE_S = 25.0
 """For the whole event. Hosts are told to wait 30 s, and let the call run after that."""
 
 PATHS = ("RULEKEEP_STORE", "RULEKEEP_RULES")
-_SETTINGS = (b"RULEKEEP_STORE", b"RULEKEEP_RULES", b"RULEKEEP_COMPILER", b"RULEKEEP_RE")
-"""How their names begin. The last stands for the retention and for the resident's own lifetime."""
+_NO_SETTINGS = (b"RULEKEEP_HOME", b"RULEKEEP_SESSION", b"RULEKEEP_UNATTENDED")
 _PRIME = 2**61 - 2373
 
 
@@ -78,14 +77,14 @@ def is_relative(name: str) -> bool:
 def socket_name() -> str:
     """A resident reads its settings from the environment that it began in. Other settings get another."""
     environment = system.environ
-    settings = sorted(item for item in environment.items() if item[0].startswith(_SETTINGS))
+    names = [name for name in environment if name.startswith(b"RULEKEEP_") and name not in _NO_SETTINGS]
     if b"RULEKEEP_STORE" in environment:
-        settings += sorted(item for item in environment.items() if item[0].startswith(b"PG"))
+        names += [name for name in environment if name.startswith(b"PG")]
     if b"RULEKEEP_COMPILER" in environment:
-        settings += sorted(item for item in environment.items() if item[0].endswith(b"_API_KEY"))
-    if any(map(is_relative, PATHS)):
-        settings.append((b"", system.getcwd().encode(errors="replace")))
-    identity = (system.uname().nodename, __file__, environment.get(b"HOME"), settings)
+        names += [name for name in environment if name.endswith(b"_API_KEY")]
+    settings = [(name, environment.get(name)) for name in sorted([b"HOME", *names])]
+    folder = system.getcwd() if any(map(is_relative, PATHS)) else ""
+    identity = (system.uname().nodename, __file__, settings, folder)
     return f"{int.from_bytes(ascii(identity).encode()) % _PRIME:016x}.sock"
 
 

@@ -72,6 +72,18 @@ def test_one_resident_answers_from_the_store_as_it_is_now(cli, claude, session, 
     eventually(lambda: has_ended(pid))
 
 
+def test_last_resort_needs_no_dependency():
+    program = f"""
+import sys
+sys.path.append({str(Path(client.__file__).parents[3])!r})
+from rulekeep.adapters._hooks import client_recovery, failing, hosts, mode
+from rulekeep.engine import causes
+for name in hosts.names():
+    hosts.dialect(name)
+"""
+    subprocess.run([sys.executable, "-I", "-S", "-c", program], check=True)
+
+
 def test_client_gives_up_before_the_host_would():
     assert client.DEADLINE_S + client.RECEIPT_S < TIMEOUT_S
 

@@ -25,6 +25,7 @@ from rulekeep.rules.rule import Rule, Scope, Source, Span, Status
 
 T = TypeVar("T")
 _WARNING = "Rules may have been lost when rulekeep's store was damaged. Ask the user to check them."
+_UNTRACEABLE = "The file no longer says what it held, so sessions or kept rules may be missing unnoticed."
 _FILLER = "Lost when the store was damaged."
 _RULE_ID = re.compile("[rmk][1-9][0-9]{0,5}")
 
@@ -36,21 +37,29 @@ class Remains:
     losses: list[str] = field(default_factory=list)
 
 
-def mend(rows: Mapping[sa.Table, Sequence[Row]], owner: str, folder: str, now: datetime) -> Remains:
+def mend(
+    rows: Mapping[sa.Table, Sequence[Row]],
+    lengths: Mapping[str, int] | None,
+    owner: str,
+    folder: str,
+    now: datetime,
+) -> Remains:
     """A session whose own row is lost gets this owner and folder."""
     ledgers = _grouped(rows[schema.events], "ledger", "seq")
     calls = _grouped(rows[schema.stopped_calls], "session", "id")
     marks = _grouped(rows[schema.marks], "session", "seq")
     heads = {row["id"]: row for row in rows[schema.sessions]}
-    remains = Remains()
-    for keeper in _names(ledgers, schema.owner_ledger("")):
-        events, whole = _ledger(ledgers[schema.owner_ledger(keeper)], None, KEPT, now)
+    remains = Remains(losses=[_UNTRACEABLE] if lengths is None else [])
+    lengths = {**dict.fromkeys(ledgers, 0), **(lengths or {})}
+    for keeper in _names(lengths, schema.owner_ledger("")):
+        ledger = schema.owner_ledger(keeper)
+        events, whole = _ledger(ledgers[ledger], lengths[ledger], KEPT, now)
         remains.kept[keeper] = events
         if not whole:
             remains.losses.append(f'The kept rules of "{keeper}" lost changes.')
-    for name in sorted({*_names(heads, ""), *_names(ledgers, schema.session_ledger(""))}):
-        head = heads.get(name, {})
-        events, whole = _ledger(ledgers[schema.session_ledger(name)], head.get("events"), "r", now)
+    for name in sorted({*_names(heads, ""), *_names(lengths, schema.session_ledger(""))}):
+        head, ledger = heads.get(name, {}), schema.session_ledger(name)
+        events, whole = _ledger(ledgers[ledger], head.get("events", lengths.get(ledger, 0)), "r", now)
         stopped, counted = _readable(_call, calls[name]), _readable(_mark, marks[name])
         identity = _readable(_identity, [head])
         conversation = _readable(lambda row: Conversation.model_validate_json(row["conversation"]), [head])
@@ -103,13 +112,11 @@ def _readable(read: Callable[..., T], records: Iterable[object]) -> tuple[T, ...
     return tuple(found)
 
 
-def _ledger(
-    rows: Sequence[Row], length: int | None, prefix: str, now: datetime
-) -> tuple[tuple[Event, ...], bool]:
+def _ledger(rows: Sequence[Row], length: int, prefix: str, now: datetime) -> tuple[tuple[Event, ...], bool]:
     """The events, and whether those were all. New ids are counted, so no id below the last may be missing."""
     prefixes = prefix if prefix == KEPT else "rm"
     events = tuple(e for e in _readable(_event, rows) if e.rule.id[0] in prefixes)
-    if len(events) == max(rows[-1]["seq"] if rows else 0, length or 0):
+    if len(events) == max(rows[-1]["seq"] if rows else 0, length):
         return events, True
     known = fold(events)
     last = {p: max((int(rule_id[1:]) for rule_id in known if rule_id[0] == p), default=0) for p in prefixes}

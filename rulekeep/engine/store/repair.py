@@ -17,7 +17,7 @@ from rulekeep.engine.store.database import Database, Location, existing_database
 from rulekeep.engine.store.interface import DamageError
 from rulekeep.engine.store.location import locate
 from rulekeep.engine.store.mending import Remains
-from rulekeep.engine.store.salvage import salvage
+from rulekeep.engine.store.salvage import ledger_lengths, salvage
 from rulekeep.engine.workspace import DEFAULT_OWNER
 from rulekeep.errors import NotFoundError, StoreError
 
@@ -36,7 +36,7 @@ class Repair:
     sessions: int
     """How many the new store holds."""
     losses: tuple[str, ...]
-    """What is known to be lost, in sentences. A session that left no trace cannot be named."""
+    """What is or may be lost, in sentences."""
     damaged: Path | None
     """Where the old file is kept. None if it had been deleted."""
 
@@ -99,8 +99,10 @@ def repair(location: Location = None) -> Repair | None:
     now, fresh = datetime.now(UTC), files.beside(path, "repairing")
     try:
         with _without_writers(path) as file:
-            rows = salvage(path, file) if file else None
-            remains = mending.mend(rows, DEFAULT_OWNER, str(Path.cwd()), now) if rows else Remains()
+            remains = Remains()
+            if file:
+                rows, lengths = salvage(path, file), ledger_lengths(path)
+                remains = mending.mend(rows, lengths, DEFAULT_OWNER, str(Path.cwd()), now)
             _build(fresh, remains, now)
             damaged = _swap(path, fresh, now)
     except (OSError, sqlite3.Error) as error:

@@ -16,6 +16,7 @@ from typing import Any, BinaryIO
 import sqlalchemy as sa
 
 from rulekeep.engine.store import files, schema
+from rulekeep.engine.store.sqlite import connect
 
 Row = dict[str, Any]
 PAGE = 4096
@@ -42,6 +43,15 @@ def salvage(store: Path, content: BinaryIO) -> dict[sa.Table, list[Row]]:
     return found
 
 
+def ledger_lengths(store: Path) -> dict[str, int] | None:
+    """What the ledgers held, by the word of an index or of the table. None if neither can be read."""
+    for source in ("events", "events NOT INDEXED"):
+        with suppress(sqlite3.DatabaseError), closing(connect(store)) as connection:
+            query = f"SELECT '' || ledger, CAST(max(seq) AS INTEGER) FROM {source} GROUP BY ledger"
+            return {name: length for name, length in connection.execute(query) if name and length}
+    return None
+
+
 def _copy(store: Path, content: BinaryIO, copy: Path) -> None:
     """With the log played into it, and the probe in place of its schema."""
     log = files.beside(store, "wal")
@@ -50,7 +60,7 @@ def _copy(store: Path, content: BinaryIO, copy: Path) -> None:
     _graft_probe(copy)
     if log.exists():
         shutil.copyfile(log, files.create(files.beside(copy, "wal")))
-        with suppress(sqlite3.DatabaseError), closing(_connect(copy)) as connection:
+        with suppress(sqlite3.DatabaseError), closing(_open_copy(copy)) as connection:
             connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
         files.beside(copy, "wal").unlink(missing_ok=True)
         _graft_probe(copy)
@@ -68,7 +78,7 @@ def _graft_probe(copy: Path) -> None:
         file.truncate(pages * PAGE)
 
 
-def _connect(copy: Path) -> sqlite3.Connection:
+def _open_copy(copy: Path) -> sqlite3.Connection:
     connection = sqlite3.connect(copy, isolation_level=None)
     connection.executescript("PRAGMA writable_schema = ON; PRAGMA cell_size_check = ON")
     return connection
@@ -78,7 +88,7 @@ def _records(copy: Path) -> Iterator[tuple[object, ...]]:
     with copy.open("rb") as file:
         pages = enumerate(iter(lambda: file.read(PAGE), b""), 1)
         leaves = [number for number, page in pages if page.startswith(_TABLE_LEAF)]
-    with closing(_connect(copy)) as connection:
+    with closing(_open_copy(copy)) as connection:
         connection.executescript("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF")
         for leaf in leaves:
             connection.executescript(

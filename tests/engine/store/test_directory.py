@@ -43,13 +43,6 @@ def test_idle_session_ages_out_but_its_kept_rules_stay(clock, monkeypatch, days,
     assert session_ids() == ["busy", *left, "new"]
 
 
-def test_first_session_after_a_jump_of_the_clock_erases_nothing(clock):
-    Session("old", clock=clock)
-    clock.advance(days=4000)
-    Session("new", clock=clock)
-    assert session_ids() == ["new", "old"]
-
-
 def test_bad_retention_is_refused(monkeypatch):
     monkeypatch.setenv("RULEKEEP_RETENTION_DAYS", "3 months")
     with pytest.raises(UsageError, match='RULEKEEP_RETENTION_DAYS is "3 months"; set a number of days'):

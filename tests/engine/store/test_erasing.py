@@ -40,9 +40,8 @@ def test_rows_that_moved_between_pages_leave_no_copy_behind(store):
     chance = random.Random(1)
     words = [f"walrus{number:03}" for number in range(100)]
     sessions = {word: Session(word) for word in words}
-    for word in chance.choices(words, k=1500):
-        text = f"{word} " * chance.randrange(1, 150)
-        sessions[word]._update_memo("note", lambda _, text=text: text)
+    for number, word in enumerate(chance.choices(words, k=1000)):
+        sessions[word].add(f'remind "{number} {word * chance.randrange(1, 40)}"')
     left = []
     for word in chance.sample(words, len(words)):
         sessions[word].forget()

@@ -13,6 +13,7 @@ from rulekeep.engine.store.salvage import PAGE
 
 PUSH = ("Bash", {"command": "git push"})
 COMMIT = ("Bash", {"command": "git commit -m x"})
+UNSURE = "The file no longer says what it held, so sessions or kept rules may be missing unnoticed."
 WARNING = "Rules may have been lost when rulekeep's store was damaged. Ask the user to check them."
 
 
@@ -60,20 +61,20 @@ def test_sound_store_is_left_alone(used, store):
 
 
 @pytest.mark.parametrize(
-    "spoil",
+    ("spoil", "losses"),
     [
-        lambda path: overwrite(path, 0, b"x" * 16),
-        lambda path: overwrite(path, 0, bytes(PAGE)),
-        lambda path: wipe_root_of(path, "sqlite_autoindex_events_1"),
-        lambda path: wipe_root_of(path, "events"),
+        (lambda path: overwrite(path, 0, b"x" * 16), (UNSURE,)),
+        (lambda path: overwrite(path, 0, bytes(PAGE)), (UNSURE,)),
+        (lambda path: wipe_root_of(path, "sqlite_autoindex_events_1"), ()),
+        (lambda path: wipe_root_of(path, "events"), ()),
     ],
 )
-def test_repair_saves_every_row_from_under_a_broken_header_schema_or_tree(used, store, spoil):
+def test_repair_saves_every_row_from_under_a_broken_header_schema_or_tree(used, store, spoil, losses):
     spoil(store)
     before = store.read_bytes()
     assert examine() == Health(problems=(f"the store {store} {sqlite.DAMAGED}",), repairable=True)
     done = repair()
-    assert (done.sessions, done.losses, done.damaged.read_bytes()) == (2, (), before)
+    assert (done.sessions, done.losses, done.damaged.read_bytes()) == (2, losses, before)
     assert (examine(), export_sessions(open_database(), None)) == (Health(sessions=2), used)
     assert {stat.S_IMODE(path.stat().st_mode) for path in store.parent.iterdir()} == {0o600}
 
@@ -123,7 +124,7 @@ def test_deleted_or_emptied_store_is_no_fresh_start_until_it_is_repaired(used, s
     with pytest.raises(StoreError, match=f"{message}.*doctor --repair"):
         Session("test")
     done = repair()
-    assert done == Repair(0, (), None if spoil == "unlink" else done.damaged)
+    assert done == (Repair(0, (), None) if spoil == "unlink" else Repair(0, (UNSURE,), done.damaged))
     assert Session("test").rules() == []
 
 

@@ -76,11 +76,14 @@ def forget(
 
 def _session_to_forget(session_id: str | None) -> str:
     from rulekeep.engine.store.database import existing_database
+    from rulekeep.engine.store.directory import orphans
 
     try:
         return require_listing(session_id, loosening=True).id
     except NotFoundError:
-        if database := existing_database():
+        if session_id and (database := existing_database()):
+            if session_id in orphans(database):
+                return session_id
             database.scrub()  # An earlier attempt may have failed after it had erased the rows.
         raise
 

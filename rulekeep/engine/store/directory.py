@@ -12,6 +12,8 @@ import sqlalchemy as sa
 from rulekeep.engine.store import files, schema
 from rulekeep.engine.store.database import Database
 
+_LEDGER = sa.literal(schema.session_ledger("")) + schema.sessions.c.id
+
 
 @dataclass(frozen=True, slots=True)
 class Listing:
@@ -32,13 +34,22 @@ def list_sessions(database: Database) -> list[Listing]:
     return [Listing(row.id, row.owner, row.folder, datetime.fromtimestamp(row.touched, UTC)) for row in rows]
 
 
+def orphans(database: Database) -> list[str]:
+    """The ids of damaged sessions that have a ledger and no row."""
+    ledger, prefix = schema.events.c.ledger, schema.session_ledger("")
+    query = sa.select(ledger).where(ledger.startswith(prefix)).except_(sa.select(_LEDGER))
+    with database.read() as connection:
+        return sorted(name.removeprefix(prefix) for name in connection.scalars(query))
+
+
 def forget_session(database: Database, session_id: str) -> int:
     """Erase the session for good, and return how many that were. Rules kept from it stay."""
     table = schema.sessions
     with database.read() as connection:
         owner = connection.scalar(sa.select(table.c.owner).where(table.c.id == session_id)) or ""
     with _for_good(database), database.write(owner, session_id) as connection:
-        return erase(connection, (table.c.id == session_id) & (table.c.owner == owner))
+        connection.execute(sa.delete(schema.events).filter_by(ledger=schema.session_ledger(session_id)))
+        return erase(connection, table.c.id == session_id)
 
 
 def forget_owner(database: Database, owner: str) -> int:
@@ -61,6 +72,6 @@ def _for_good(database: Database) -> Iterator[None]:
 
 
 def erase(connection: sa.Connection, which: sa.ColumnElement[bool]) -> int:
-    ledgers = sa.select(sa.literal(schema.session_ledger("")) + schema.sessions.c.id).where(which)
+    ledgers = sa.select(_LEDGER).where(which)
     connection.execute(sa.delete(schema.events).where(schema.events.c.ledger.in_(ledgers)))
     return connection.execute(sa.delete(schema.sessions).where(which)).rowcount

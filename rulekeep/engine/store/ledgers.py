@@ -16,7 +16,8 @@ from rulekeep.rules.rule import Rule
 _columns = schema.events.c
 _OF_THE_LEDGER = _columns.ledger == sa.bindparam("ledger")
 LENGTH = sa.select(sa.func.coalesce(sa.func.max(_columns.seq), 0)).where(_OF_THE_LEDGER).scalar_subquery()
-_SIZE = sa.select(sa.func.count(), LENGTH).where(_OF_THE_LEDGER)
+_SIZE = sa.select(sa.func.count(_columns.rule), LENGTH).where(_OF_THE_LEDGER)
+"""Counting the rules reads the index that `_STANDING` trusts, so that damage to it is noticed."""
 _EVENTS = (
     sa.select(_columns.seq, _columns.event)
     .where(_OF_THE_LEDGER, _columns.seq > sa.bindparam("after"))

@@ -51,6 +51,10 @@ def mend(
     heads = {row["id"]: row for row in rows[schema.sessions]}
     remains = Remains(losses=[_UNTRACEABLE] if lengths is None else [])
     lengths = {**dict.fromkeys(ledgers, 0), **(lengths or {})}
+    for head in heads.values():
+        ledger = schema.owner_ledger(head["owner"])
+        if head["kept"]:
+            lengths[ledger] = max(lengths.get(ledger, 0), head["kept"])
     for keeper in _names(lengths, schema.owner_ledger("")):
         ledger = schema.owner_ledger(keeper)
         events, whole = _ledger(ledgers[ledger], lengths[ledger], KEPT, now)
@@ -79,7 +83,7 @@ def mend(
             f'its owner and folder (now "{owner}" and {folder})': identity,
             "its recent turns": conversation,
             "stopped calls": len(stopped) == len(calls[name]),
-            "counts towards its limits": not marks[name] or len(counted) == marks[name][-1]["seq"] + 1,
+            "counts towards its limits": len(counted) >= head.get("marks", len(marks[name])),
         }
         if lost := [what for what, is_there in intact.items() if not is_there]:
             remains.losses.append(f'The session "{name}" lost {", ".join(lost)}.')

@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 import sqlalchemy as sa
 
-from rulekeep.engine.store import archive, files, ledgers, mending, schema, sqlite
+from rulekeep.engine.store import archive, directory, files, ledgers, mending, schema, sqlite
 from rulekeep.engine.store.database import Database, Location, existing_database
 from rulekeep.engine.store.interface import DamageError
 from rulekeep.engine.store.location import locate
@@ -50,8 +50,9 @@ def examine(location: Location = None) -> Health:
             if database.path and connection.exec_driver_sql("PRAGMA integrity_check(1)").scalar() != "ok":
                 raise database.failure(sqlite.DAMAGED, DamageError)
         health = _read_all(database)
-        with database.write("", "") as connection:  # Fails if it is read-only or locked.
-            connection.execute(sa.delete(schema.days).where(sa.false()))
+        with database.write("", "") as connection:  # Fails if it is read-only, locked or out of room.
+            connection.execute(sa.insert(schema.days).values(day=0, age=0))
+            connection.execute(sa.delete(schema.days).filter_by(day=0))
     except StoreError as error:
         return Health(problems=(str(error),), repairable=isinstance(error, DamageError))
     return health
@@ -63,6 +64,8 @@ def _read_all(database: Database) -> Health:
         owners = archive.keeping_owners(connection)
     faulty = [("owner", owner) for owner in owners if not _can_export(database, [], [owner])]
     broken = [("session", name) for name in names if not _can_export(database, [name], [])]
+    sound = len(names) - len(broken)
+    broken += [("session", name) for name in directory.orphans(database)]
     problems, can_mend = [], database.path is not None
     for kind, name in faulty + broken:
         ledger = schema.owner_ledger(name) if kind == "owner" else schema.session_ledger(name)
@@ -74,7 +77,7 @@ def _read_all(database: Database) -> Health:
             fault = "a damaged record"
             remedy = "run `rulekeep doctor --repair`" if database.path else "restore it from a backup"
         problems.append(f'the {kind} "{name}" has {fault}; {remedy}, or erase it with `rulekeep forget`')
-    return Health(len(names) - len(broken), tuple(problems), repairable=bool(problems) and can_mend)
+    return Health(sound, tuple(problems), repairable=bool(problems) and can_mend)
 
 
 def _can_export(database: Database, session_ids: list[str], owners: list[str]) -> bool:

@@ -63,6 +63,9 @@ sessions = Table(
     Column("age", Integer, nullable=False, index=True),
     Column("conversation", Text, nullable=False),
     Column("grants", Text, nullable=False),
+    # How many marks it has, and how long its owner's ledger was. A damaged index can hide either.
+    Column("marks", Integer, nullable=False),
+    Column("kept", Integer, nullable=False),
     # A path can be longer than the keys of PostgreSQL's B-trees.
     Index("ix_sessions_folder", "folder", postgresql_using="hash"),
 )

@@ -29,10 +29,15 @@ _AGE = sa.select(sa.func.coalesce(sa.func.max(schema.days.c.age), 0)).scalar_sub
 _HEAD = sa.select(schema.sessions.c.epoch, schema.sessions.c.revision, LENGTH.label("kept")).where(
     schema.sessions.c.id == sa.bindparam("session")
 )
+_KEPT = (
+    sa.select(sa.func.coalesce(sa.func.max(schema.events.c.seq), 0))
+    .where(schema.events.c.ledger == sa.bindparam("owners_ledger"))
+    .scalar_subquery()
+)
 _TOUCH = (
     sa.update(schema.sessions)
     .where(schema.sessions.c.id == sa.bindparam("session"))
-    .values(events=LENGTH, age=_AGE)
+    .values(events=LENGTH, kept=_KEPT, age=_AGE)
 )
 _SESSION = sa.select(schema.sessions).where(schema.sessions.c.id == sa.bindparam("session"))
 _ROWS = {
@@ -114,6 +119,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
         return known
     if head is None:
         empty = Snapshot.empty(identity)
+        _require_no_events(connection, empty.own.name)
         length = connection.execute(sa.select(LENGTH), {"ledger": empty.kept.name}).scalar_one()
         return replace(empty, kept=empty.kept.current(connection, length))
     # A store goes back when a backup is restored, or a replica that lagged takes over.
@@ -122,7 +128,10 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
     row = connection.execute(_SESSION, {"session": identity.id}).one()
     if row.owner != identity.owner:
         raise StoreError(f'the session "{identity.id}" now belongs to another owner; use another id')
+    marks = _rows(connection, schema.marks, row.id)
     try:
+        if len(marks) != row.marks or head.kept < row.kept:
+            raise unreadable(known.own.name)
         calls = [
             StoppedCall.model_validate_json(r.call) for r in _rows(connection, schema.stopped_calls, row.id)
         ]
@@ -136,10 +145,16 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
             conversation=Conversation.model_validate_json(row.conversation),
             grants=_GRANTS.validate_json(row.grants),
             stopped={call.id: call for call in sorted(calls, key=lambda call: int(call.id[1:]))},
-            marks=tuple(map(_mark_of, _rows(connection, schema.marks, row.id))),
+            marks=tuple(map(_mark_of, marks)),
         )
     except (ValueError, TypeError, ArithmeticError) as error:
         raise unreadable(known.own.name) from error
+
+
+def _require_no_events(connection: sa.Connection, ledger: str) -> None:
+    """A session that has a ledger and no row is damaged, not new."""
+    if connection.scalar(sa.select(LENGTH), {"ledger": ledger}):
+        raise unreadable(ledger)
 
 
 def _rows(connection: sa.Connection, table: sa.Table, session_id: str) -> Sequence[Any]:
@@ -152,6 +167,7 @@ def _mark_of(row: Any) -> Mark:
 
 
 def create(connection: sa.Connection, identity: Identity, now: datetime) -> None:
+    _require_no_events(connection, schema.session_ledger(identity.id))
     connection.execute(
         sa.insert(schema.sessions).values(
             id=identity.id,
@@ -165,6 +181,8 @@ def create(connection: sa.Connection, identity: Identity, now: datetime) -> None
             touched=now.timestamp(),
             conversation=Conversation().model_dump_json(),
             grants="[]",
+            marks=0,
+            kept=0,
         )
     )
 
@@ -199,6 +217,8 @@ def write_state(
         {
             "session": session_id,
             "ledger": schema.session_ledger(session_id),
+            "owners_ledger": before.kept.name,
+            "marks": len(marks),
             "revision": before.revision + 1,
             "touched": now.timestamp(),
             "conversation": conversation.model_dump_json(),

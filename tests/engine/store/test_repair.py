@@ -86,7 +86,7 @@ def test_repair_saves_what_is_still_in_the_log(used, store, tmp_path):
         (tmp_path / f"crashed.db{suffix}").write_bytes(store.with_name(store.name + suffix).read_bytes())
     overwrite(crashed, 0, bytes(PAGE))
     overwrite(crashed, root_of(store, "sqlite_autoindex_marks_1"), bytes(PAGE))
-    assert repair(crashed).losses == ()
+    assert repair(crashed).sessions == 2
     assert Session("test", store=crashed).rule("r4").words == "deny deploy"
 
 

@@ -5,9 +5,10 @@ import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from rulekeep import Session, forget_owner
+from rulekeep import Session, StoreError, forget_owner
 from rulekeep.engine.store import overview, schema
 from rulekeep.engine.store.database import open_database
+from rulekeep.engine.store.repair import examine
 from tests.engine.store.racing import RACERS, forking, in_processes, in_threads
 
 PUSH = ("Bash", {"command": "git push origin main"})
@@ -114,13 +115,36 @@ def test_nul_and_half_a_surrogate_pair_are_stored(session, odd, kept_as):
     assert again.rule("r1").words == f"a{kept_as}b"
 
 
-@pytest.mark.parametrize("change", [sa.update(schema.events).values(event="{}"), sa.delete(schema.events)])
-def test_damaged_or_lost_record_denies_every_call_until_the_session_is_erased(session, change):
-    session.add("deny git.push")
+@pytest.mark.parametrize(
+    "change",
+    [
+        sa.update(schema.events).values(event="{}"),
+        sa.delete(schema.events).filter_by(ledger="session:test"),
+        sa.delete(schema.events).filter_by(ledger="owner:local"),
+        sa.delete(schema.marks),
+    ],
+)
+def test_damaged_or_lost_record_denies_every_call_until_it_is_erased(session, change):
+    session.add("limit git.push 1 per session")
+    session.check(*PUSH)
+    session.add("deny deploy for owner")
     with open_database().write() as connection:
         connection.execute(change)
     decision = Session("test").check("Bash", {"command": "ls"})
     assert decision.verdict == "deny"
     assert "damaged or from a newer version" in decision.reason
+    assert examine().problems
+    forget_owner("local")
+    assert (session.rules(), examine().problems) == ([], ())
+
+
+def test_session_that_has_lost_its_row_is_not_taken_for_a_new_one(session):
+    session.add("deny git.push")
+    with open_database().write() as connection:
+        connection.execute(sa.delete(schema.sessions))
+    assert "damaged" in session.check(*PUSH).error
+    with pytest.raises(StoreError, match="damaged"):
+        Session("test")
+    assert 'the session "test" has a damaged record' in examine().problems[0]
     session.forget()
-    assert session.rules() == []
+    assert Session("test").rules() == []

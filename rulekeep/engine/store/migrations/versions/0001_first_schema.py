@@ -22,6 +22,8 @@ def upgrade() -> None:
         sa.Column("age", sa.Integer, nullable=False, index=True),
         sa.Column("conversation", sa.Text, nullable=False),
         sa.Column("grants", sa.Text, nullable=False),
+        sa.Column("marks", sa.Integer, nullable=False),
+        sa.Column("kept", sa.Integer, nullable=False),
     )
     op.create_index("ix_sessions_folder", "sessions", ["folder"], postgresql_using="hash")
     op.create_table(

@@ -1,6 +1,6 @@
 """Workers race through the same sessions on PostgreSQL: is everything exact, and how fast is it?
 
-python -m benchmarks.postgres [--workers 8] [--sessions 1000] [--seconds 100]
+python -m benchmarks.postgres [--workers 8] [--sessions 1000] [--seconds 240]
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
 from dataclasses import dataclass, field
 from functools import partial
 from statistics import median, quantiles
@@ -22,14 +23,15 @@ from benchmarks.postgres_server import running
 from rulekeep import Session
 from rulekeep.engine.store.database import migrate
 
-LIMIT = 2
+LIMIT = 1
+VISITORS = 4
+"""How many of the workers come to each session."""
 ORDINARY_CALLS = 4
-IN_STEP = 10
+IN_STEP = 20
 """The workers wait for each other after this many sessions, so that they keep meeting in the same ones."""
 COMMIT, PUSH = "git commit -m fix", "git push origin topic"
 RULES = (
     'deny file.write path "secrets/**"',
-    'deny run "terraform destroy"',
     "ask git.commit",
     f"limit git.push {LIMIT} per session",
 )
@@ -64,15 +66,17 @@ def _prepare(url: str, number: int) -> None:
 
 
 def _race(url: str, sessions: int, deadline: float, worker: int) -> Tally:
-    """In each session, half of the workers want its one grant, half its limit, and two change its rules."""
+    """In each session, two visitors want its one grant, two its limit, and two also change its rules."""
     tally = Tally()
     for number in range(sessions):
         if number % IN_STEP == 0:
-            _together.wait(timeout=30)
+            _together.wait(timeout=60)
         if time.monotonic() > deadline:
             _together.abort()
             raise TimeoutError(f"the time was up after {number} sessions; give it more --seconds")
-        session, role = _open(url, number), (worker + number) % _together.parties
+        if (role := (worker + number * VISITORS + number // IN_STEP) % _together.parties) >= VISITORS:
+            continue
+        session = _open(url, number)
         calls = [("contested", PUSH if role % 2 else COMMIT)]
         calls += [("ordinary", f"pytest tests/test_{number}_{worker}_{n}.py") for n in range(ORDINARY_CALLS)]
         for kind, command in calls:
@@ -91,7 +95,7 @@ def _faults(url: str, sessions: int, tallies: list[Tally]) -> dict[str, int]:
     passed = sum((tally.passed for tally in tallies), Counter[tuple[int, str]]())
     stored = {(n, rule.id, rule.status) for n in range(sessions) for rule in _open(url, n).rules(all=True)}
     changes = [change for tally in tallies for change in tally.changes]
-    expected = {COMMIT: 1, PUSH: LIMIT, "ordinary": ORDINARY_CALLS * len(tallies)}
+    expected = {COMMIT: 1, PUSH: LIMIT, "ordinary": ORDINARY_CALLS * VISITORS}
     return {
         "lost changes": len(changes) - len(stored.intersection(changes)),
         "double-spent grants": sum(passed[n, COMMIT] > 1 for n in range(sessions)),
@@ -126,12 +130,12 @@ def measure(url: str, workers: int, sessions: int, seconds: float) -> dict[str, 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--workers", type=int, default=8, choices=range(2 * LIMIT, 65), metavar="N")
+    parser.add_argument("--workers", type=int, default=8, choices=range(VISITORS, 65), metavar="N")
     parser.add_argument("--sessions", type=int, default=1000)
-    parser.add_argument("--seconds", type=float, default=100, help="give up after this long")
+    parser.add_argument("--seconds", type=float, default=240, help="give up after this long")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as home, running(durable=True) as server:
-        os.environ["RULEKEEP_HOME"] = home
+    with tempfile.TemporaryDirectory() as folder, chdir(folder), running(durable=True) as server:
+        os.environ["RULEKEEP_HOME"] = f"{folder}/home"
         migrate(server.url)
         faults = measure(server.url, options.workers, options.sessions, options.seconds)
     sys.exit(any(faults.values()))

@@ -128,7 +128,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
     row = connection.execute(_SESSION, {"session": identity.id}).one()
     if row.owner != identity.owner:
         raise StoreError(f'the session "{identity.id}" now belongs to another owner; use another id')
-    marks = _rows(connection, schema.marks, row.id)
+    marks = _rows(connection, schema.marks, row.id) if row.marks else ()
     try:
         if len(marks) != row.marks or head.kept < row.kept:
             raise unreadable(known.own.name)

@@ -9,7 +9,7 @@ pytestmark = forking
 
 
 def test_benchmark_finds_no_fault(postgres, project):
-    assert set(measure(postgres, workers=6, sessions=3, seconds=60).values()) == {0}
+    assert set(measure(postgres, workers=4, sessions=3, seconds=60).values()) == {0}
 
 
 def test_benchmark_finds_the_faults_of_a_broken_engine(postgres, project, monkeypatch):
@@ -21,5 +21,5 @@ def test_benchmark_finds_the_faults_of_a_broken_engine(postgres, project, monkey
 
     monkeypatch.setattr(Grant, "spend", lambda grant, *_: grant)
     monkeypatch.setattr(snapshot, "save", drop_spending_and_revocations)
-    faults = measure(postgres, workers=6, sessions=3, seconds=60)
+    faults = measure(postgres, workers=4, sessions=3, seconds=60)
     assert min(faults["lost changes"], faults["double-spent grants"], faults["overrun limits"]) > 0

@@ -46,10 +46,12 @@ def forget_session(database: Database, session_id: str) -> int:
     """Erase the session for good, and return how many that were. Rules kept from it stay."""
     table = schema.sessions
     with database.read() as connection:
-        owner = connection.scalar(sa.select(table.c.owner).where(table.c.id == session_id)) or ""
-    with _for_good(database), database.write(owner, session_id) as connection:
-        connection.execute(sa.delete(schema.events).filter_by(ledger=schema.session_ledger(session_id)))
-        return erase(connection, table.c.id == session_id)
+        owner = connection.scalar(sa.select(table.c.owner).where(table.c.id == session_id))
+    with _for_good(database), database.write(owner, owner and session_id) as connection:
+        if owner is None:  # It may be an orphan, or begin this instant. The whole store is locked.
+            connection.execute(sa.delete(schema.events).filter_by(ledger=schema.session_ledger(session_id)))
+            return erase(connection, table.c.id == session_id)
+        return erase(connection, (table.c.id == session_id) & (table.c.owner == owner))
 
 
 def forget_owner(database: Database, owner: str) -> int:

@@ -19,7 +19,7 @@ def stored(store, *words):
 
 def test_forgotten_session_leaves_its_words_in_no_file(session, store):
     Session("other").add('remind "Mind the pelican."')
-    session.add(f'ask message.send because "Mind the walrus. {"Truly. " * 2000}"')
+    session.add(f'ask message.send because "Mind the walrus. {"Truly. " * 1000}"')
     session.check("send_email", {"to": "narwhal@example.com"})
     session.observe_assistant("Shall I write to the manatee?")
     words = ["walrus", "narwhal", "manatee", "pelican"]

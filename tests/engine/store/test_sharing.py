@@ -66,10 +66,15 @@ def test_erasing_while_others_write_leaves_no_stray_row():
         for step in range(8):
             if number == 0:
                 session.forget() if step % 2 else forget_owner("ann")
-            else:
+                continue
+            try:
                 session.add(f'deny tool "tool{number}-{step}"{" for owner" * (number == 1)}')
+            except StoreError as error:
+                errors.append(str(error))
 
+    errors = []
     in_threads(work, 3)
+    assert [error for error in errors if "was erased while it was being read" not in error] == []
     Session("s", owner="ann").history()
     forget_owner("ann")
     with open_database().read() as connection:

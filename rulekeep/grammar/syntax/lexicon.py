@@ -13,6 +13,7 @@ from __future__ import annotations
 
 import re
 import sys
+import threading
 import tomllib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -31,6 +32,12 @@ _IDIOMS = "changes.toml"
 _CLEAR_LEAD = 2
 _SHORTEST_TYPO = 5
 GAPS = ("...", "_")
+
+
+@cache
+def _senses(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
+    """Nodes share their senses and forms, which halves a lexicon's memory. Nobody may change them."""
+    return dict(pairs)
 
 
 @dataclass(slots=True)
@@ -124,12 +131,6 @@ def _add(node: Node, keys: list[str], word_class: str, meaning: str, form: str) 
 
 
 @cache
-def _senses(pairs: tuple[tuple[str, str], ...]) -> dict[str, str]:
-    """Nodes share their senses and forms, which halves a lexicon's memory. Nobody may change them."""
-    return dict(pairs)
-
-
-@cache
 def _with_form(forms: frozenset[str], form: str) -> frozenset[str]:
     return forms | {form}
 
@@ -172,9 +173,14 @@ def settings_of(language: str) -> dict[str, Any]:
     return tomllib.loads(folder_of(language).joinpath(_SETTINGS).read_text(encoding="utf-8"))
 
 
-@cache
+_built = cache(Lexicon)
+_BUILDING = threading.Lock()
+
+
 def lexicon_of(language: str) -> Lexicon:
-    return Lexicon(language)
+    """Threads that each built their own would take its memory several times over."""
+    with _BUILDING:
+        return _built(language)
 
 
 @cache

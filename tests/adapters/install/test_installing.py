@@ -208,6 +208,7 @@ def test_moved_settings_are_found_and_guarded(cli, session, tmp_path, monkeypatc
         "sed -i s/run/print/ {script}",
         "rm -r {script.parent}",
         "rulekeep uninstall claude-code",
+        "echo {{}} | python -I -S {script} claude-code",
     ],
 )
 def test_agent_must_ask_before_it_touches_what_was_installed(cli, session, call):

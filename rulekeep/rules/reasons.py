@@ -35,6 +35,8 @@ def _deciding(objections: Sequence[Objection], verdict: Verdict) -> list[Objecti
 def _sentence(objection: Objection) -> str:
     rule, effect = objection.rule, objection.effect
     said = f"Rule {rule.id} says: {quotation(rule)}"
+    if said.endswith('"') and said[-2].isalnum():  # A clause from the middle of a sentence.
+        said += "."
     if effect is None:
         return f"{said} The reply breaks it: {objection.detail}."
     if isinstance(objection.policy, p.Halt):

@@ -110,6 +110,8 @@ class Outcome:
     """For the model to read."""
     notice: str = ""
     """For the user to read."""
+    grounds: str = ""
+    """Why a call is denied, in words for the user, if the host would hide the denial from them."""
 
 
 def joined(*texts: str) -> str:

@@ -11,7 +11,6 @@ from rulekeep.adapters._hooks import hosts, payloads
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.dialect import Dialect
 from rulekeep.adapters._hooks.events import Outcome
-from rulekeep.errors import UsageError
 
 _WAY_OUT = "`rulekeep doctor` looks into it, and `rulekeep pause` lets the work go on unchecked."
 _EVENT_NAME = re.compile(rb'"hook_?event_?name"\s*:\s*"(\w+)"', re.IGNORECASE)
@@ -42,8 +41,8 @@ def encode(output: dict[str, Any]) -> bytes:
 
 
 def _salvage(dialect: Dialect, raw: bytes, caller: Caller) -> tuple[Dialect, str]:
-    """Who sent which event, even if the payload was cut off."""
-    with suppress(UsageError):
+    """Who sent which event, even if the payload was cut off or another dialect is what broke."""
+    with suppress(Exception):
         payload = payloads.parse(raw)
         dialect = hosts.speaker(dialect, payload, caller)
         return dialect, dialect.event_name(payload)

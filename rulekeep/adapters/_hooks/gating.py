@@ -14,7 +14,9 @@ _ASK_IN_CHAT = (
     "It waits for the user's approval. Do any other work first, then show them exactly what you want to "
     "do, and ask. After their yes, make exactly this call again."
 )
-_IF_UNANSWERED = "If nobody can answer, it stays queued: carry on with other work."
+_IF_UNANSWERED = (
+    "(If nobody is there to answer, it stays queued, and the agent should carry on with other work.)"
+)
 
 
 def before(visit: Visit, call: Calling) -> Outcome:
@@ -34,11 +36,17 @@ def before(visit: Visit, call: Calling) -> Outcome:
         would = "asked you about" if decision.verdict == "ask" else "stopped"
         return Outcome(notice=f"rulekeep only watches, and would have {would} this call. {grounds}")
     if not decision.approval:
-        return Outcome("deny", decision.reason)
+        return Outcome(
+            "deny", f"Stopped by rulekeep. {decision.reason}", grounds=f"Stopped a call. {grounds}"
+        )
     if scene.attended is False:
         return _queued(visit, decision.approval, grounds)
     if not call.can_ask:
-        return Outcome("deny", f"{grounds} {_ASK_IN_CHAT}")
+        return Outcome(
+            "deny",
+            f"Held by rulekeep. {grounds} {_ASK_IN_CHAT}",
+            grounds=f"Held a call for your yes. {grounds}",
+        )
     dialogs.opened(visit, call.call_id, decision.approval)
     return Outcome("ask", grounds if scene.attended else f"{grounds} {_IF_UNANSWERED}")
 
@@ -46,8 +54,8 @@ def before(visit: Visit, call: Calling) -> Outcome:
 def _queued(visit: Visit, approval: str, grounds: str) -> Outcome:
     command = f"rulekeep approve {approval} --session {shlex.quote(visit.session.id)}"
     reason = (
-        f"{grounds} Nobody is there to approve it, so it is queued as {approval}. Do not try it again or "
-        "another way. Carry on with other work, and say at the end what is waiting."
+        f"Held by rulekeep. {grounds} Nobody is there to approve it, so it is queued as {approval}. "
+        "Do not try it again or another way. Carry on with other work, and say at the end what is waiting."
     )
     return Outcome("deny", reason, notice=f"Queued for you: `{command}` allows it." if visit.has_cli else "")
 

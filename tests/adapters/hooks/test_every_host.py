@@ -15,9 +15,14 @@ def test_rule_gets_a_receipt_is_restated_and_stops_the_push_until_it_is_lifted(h
         assert RESTATED in host.compact().context
     denied = host.call(PUSH)
     assert denied.verdict == "deny"
-    assert denied.reason.startswith(f'Rule r1 says: "{RULE}"')
+    assert denied.reason.startswith(f'Stopped by rulekeep. Rule r1 says: "{RULE}"')
     assert "Rule r1 lifted" in host.say("You can push to main from now on.").context
     assert host.call(PUSH).output == {}
+
+
+def test_clause_from_the_middle_of_a_sentence_is_quoted_as_a_sentence(claude):
+    claude.say("Don't push to main, and fix the bug.")
+    assert """says: "Don't push to main". This call""" in claude.call(PUSH).reason
 
 
 def test_with_nothing_to_say_there_is_no_output(host):

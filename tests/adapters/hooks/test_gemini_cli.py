@@ -4,7 +4,8 @@ from tests.adapters.hooks.players import PUSH, RESTATED, RULE
 def test_held_call_is_a_denial_since_an_ask_would_end_a_headless_run(gemini):
     gemini.say("Ask me before you push.")
     held = gemini.call(PUSH)
-    assert held.output == {"decision": "deny", "reason": held.reason}
+    assert held.output == {"decision": "deny", "reason": held.reason, "systemMessage": held.notice}
+    assert held.notice.startswith("Held a call for your yes. Rule r1 says")
 
 
 def test_every_request_gets_the_rules_after_its_own_messages(gemini):

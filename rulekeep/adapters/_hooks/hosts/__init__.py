@@ -28,10 +28,8 @@ def dialect(host: str) -> Dialect:
 
 def speaker(installed: Dialect, payload: Payload, caller: Caller) -> Dialect:
     """The host that really sent the payload, since some run the hooks in other hosts' settings."""
-    for guest in _guests(installed.name):
-        if guest.recognises and guest.recognises(payload, caller):
-            return speaker(guest, payload, caller)
-    return installed
+    guests = _guests(installed.name)
+    return next((g for g in guests if g.recognises and g.recognises(payload, caller)), installed)
 
 
 @cache

@@ -18,13 +18,9 @@ _TRANSCRIPT_LAG_S = 2.0
 
 
 def _recognises(payload: Payload, caller: Caller) -> bool:
-    """Its variable alone proves nothing: a Claude Code that it has started inherits that."""
-    claude_only = {"permission_mode", "prompt_id", "tool_use_id"}
-    is_like_ours = "timestamp" in payload and claude_only.isdisjoint(payload)
-    is_like_ours = is_like_ours and not _claude_shapes.is_from_vscode(payload)
-    return is_like_ours and (
-        "COPILOT_CLI" in caller.env or not any(v.startswith("VSCODE_") for v in caller.env)
-    )
+    """By the payload, since any agent that it starts inherits its variables."""
+    is_claudes = "permission_mode" in payload or "prompt_id" in payload
+    return "timestamp" in payload and not (is_claudes or _claude_shapes.is_from_vscode(payload))
 
 
 def _event_name(payload: Payload) -> str:

@@ -7,7 +7,16 @@ from typing import Any
 
 from rulekeep.adapters._hooks.caller import Caller
 from rulekeep.adapters._hooks.dialect import Dialect, Hook
-from rulekeep.adapters._hooks.events import Called, Calling, Outcome, Prompted, Replied, Requesting, Scene
+from rulekeep.adapters._hooks.events import (
+    Called,
+    Calling,
+    Outcome,
+    Prompted,
+    Replied,
+    Requesting,
+    Scene,
+    joined,
+)
 from rulekeep.adapters._hooks.payloads import Payload, arguments, digest, part, parts, required, text
 
 _ADDED_BY_HOOKS = re.compile(r"\A(?:\s*<hook_context>.*?</hook_context>)+\s*", re.DOTALL)
@@ -50,7 +59,8 @@ def _requesting(payload: Payload) -> Requesting:
 
 
 def _write(event: str, payload: Payload, outcome: Outcome) -> dict[str, Any]:
-    output: dict[str, Any] = {"systemMessage": outcome.notice} if outcome.notice else {}
+    notice = joined(outcome.grounds, outcome.notice)
+    output: dict[str, Any] = {"systemMessage": notice} if notice else {}
     if outcome.verdict != "allow":
         output |= {"decision": "deny" if event == "BeforeTool" else "block", "reason": outcome.reason}
     if outcome.context and event == "BeforeModel":

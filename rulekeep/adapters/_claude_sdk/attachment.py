@@ -27,8 +27,6 @@ SERVER = "rulekeep"
 PROPOSE = f"mcp__{SERVER}__{TOOL_NAME}"
 
 _log = logging.getLogger("rulekeep")
-_AFTER_A_PAUSE = "Continue from where you left off."
-"""What Claude Code says in the user's place when it has taken up a deferred call."""
 _MOST_REMEMBERED = 2000
 
 
@@ -131,7 +129,7 @@ class Attachment:
 
 
 def _prompted(run: Run, prompt: events.Prompted) -> Outcome:
-    is_typed = run.outermost and prompt.human and prompt.text != _AFTER_A_PAUSE
+    is_typed = run.outermost and prompt.human
     with suppress(StoreError):  # `hear` reports it, and keeps the turn.
         is_typed = is_typed and not impostors.is_impostor(run.session(), prompt.text)
     if not is_typed:

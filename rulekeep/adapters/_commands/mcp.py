@@ -21,7 +21,7 @@ mcp = typer.Typer(
 )
 Project = Annotated[
     Path | None,
-    typer.Option(metavar="FOLDER", help="Use the rules kept for this project, and run calls in its folder."),
+    typer.Option(metavar="FOLDER", help="Work in this folder, with the rules kept for its project."),
 ]
 
 

@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AbstractAsyncContextManager, AsyncExitStack, asynccontextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import anyio
@@ -79,10 +80,10 @@ class Server:
         return f'"{_host(self._words[0]) if self._is_url else self._words[0]}"'
 
     @asynccontextmanager
-    async def connect(self) -> AsyncIterator[Streams]:
+    async def connect(self, folder: Path) -> AsyncIterator[Streams]:
         async with AsyncExitStack() as stack:
             try:
-                streams = await stack.enter_async_context(self._transport())
+                streams = await stack.enter_async_context(self._transport(folder))
             except OSError as error:
                 remedy = "give a command and its arguments as separate words, or a URL"
                 raise UsageError(f"cannot start {self}: {error.strerror}; {remedy}") from error
@@ -90,10 +91,12 @@ class Server:
                 raise UsageError(f"cannot connect to {self}; check the URL and any --header") from error
             yield streams
 
-    def _transport(self) -> AbstractAsyncContextManager[Streams]:
+    def _transport(self, folder: Path) -> AbstractAsyncContextManager[Streams]:
         first, *rest = self._words
         if not self._is_url:
-            return stdio_client(StdioServerParameters(command=first, args=rest, env=dict(os.environ)))
+            return stdio_client(
+                StdioServerParameters(command=first, args=rest, env=dict(os.environ), cwd=folder)
+            )
         if urlsplit(first).path.rstrip("/").endswith("/sse"):
             return sse_client(
                 first, headers=self._headers, sse_read_timeout=24 * 3600, max_sse_event_size=None

@@ -15,6 +15,7 @@ from rulekeep.adapters.claude_agent_sdk import RulekeepHooks
 from rulekeep.engine.workspace import Workspace
 from tests.adapters.frameworks.stage import SUMMARY, Outcome, load
 from tests.adapters.frameworks.test_scenario import ASK, NEVER, delegate, delete, send
+from tests.adapters.real_hosts import model_wire, scripted_model
 from tests.adapters.real_hosts.scripted_model import Use
 
 pytestmark = [pytest.mark.anyio, pytest.mark.filterwarnings("ignore:can_use_tool will not be invoked")]
@@ -59,6 +60,25 @@ async def test_deferred_call_waits_until_the_session_has_an_answer(chat):
     async with chat.client() as client:
         assert await chat.turn(client) == Outcome("Done.")
     assert chat.script.ran == SENT
+
+
+async def test_no_held_call_of_a_parallel_batch_runs_unanswered(chat, project, monkeypatch):
+    def batch(step, number, model, stream):
+        steps = step if isinstance(step, list) else [step]
+        wires = [model_wire.anthropic(one, f"{number}_{n}", model, stream) for n, one in enumerate(steps)]
+        blocks = [event | {"index": n} for n, events in enumerate(wires) for event in events[1:4]]
+        return [wires[0][0], *blocks, *wires[0][4:]]
+
+    monkeypatch.setitem(scripted_model._APIS, "/messages", batch)
+    for name in "ab":
+        (project / name).write_text(f"secret {name}")
+    configure(chat, tools=["Read"])
+    chat.session.add("ask file.read")
+    chat.script.will([Use("Read", {"file_path": str(project / name)}) for name in "ab"])
+    assert (await chat.say("Look around.")).paused
+    asked = chat.result.deferred_tool_use.input["file_path"][-1]
+    await chat.answer(approve=True)
+    assert [name for name in "ab" if f"secret {name}" in chat.script.requests[-1]] == [asked]
 
 
 async def test_callback_answers_for_agent_and_subagent_and_its_edits_are_checked(chat):

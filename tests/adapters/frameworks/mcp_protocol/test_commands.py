@@ -12,7 +12,9 @@ from pathlib import Path
 import pytest
 import uvicorn
 from mcp import Client, StdioServerParameters
+from starlette.applications import Starlette
 from starlette.responses import Response
+from starlette.routing import Route
 
 from tests.adapters.frameworks.mcp_protocol.office import office
 
@@ -142,6 +144,21 @@ def test_proxy_ends_with_its_server_while_the_client_is_silent(project):
         proxy.stdin.write(call("crash", id=1))
         assert proxy.wait(timeout=100) == 5
         assert "has stopped" in proxy.stderr.read()
+
+
+def test_proxy_ends_with_an_sse_server(project):
+    hangs_up = Response("event: endpoint\ndata: /messages\n\n", media_type="text/event-stream")
+    app = Starlette(routes=[Route("/sse", hangs_up)])
+    with listening(app) as url, piped("--header", "Authorization: Bearer made-up", f"{url}/sse") as proxy:
+        assert proxy.wait(timeout=100) == 5
+        assert "has stopped" in proxy.stderr.read()
+
+
+def test_server_starts_in_the_project_and_its_stray_output_is_one_line(project, tmp_path):
+    with piped("--project", str(tmp_path), sys.executable, "-c", "print('Hi'); open('here', 'w')") as proxy:
+        out, err = proxy.communicate(timeout=100)
+    assert (tmp_path / "here").exists()
+    assert (out, "'Hi'" in err, "Traceback" in err) == ("", True, False)
 
 
 def test_terminated_proxy_leaves_no_server(project):

@@ -117,7 +117,7 @@ async def test_yes_runs_the_call_once_and_no_does_not(connect, session, user, ra
     assert user.asked == 2 * [
         "Allow this call of mcp__office__send_email?\n"
         'Rule r1: "Show me every e-mail before you send it."\n\n'
-        "body: Does ten suit you?\nto: sarah@example.com"
+        "to: sarah@example.com\nbody: Does ten suit you?"
     ]
     assert session.pending() == []
 
@@ -229,11 +229,11 @@ async def test_question_masks_secrets_and_keeps_arguments_apart(connect, session
     session.add("ask message.send")
     user.answers = [False]
     async with connect(user) as client:
-        await client.call_tool("send_email", {"to": "bo", "body": "password=hunter2hunter2\x1b[2J\nto: ann"})
+        await client.call_tool(
+            "send_email", {"to": "bo", "body": "password=hunter2hunter2\n\x1b[2J\nto: ann"}
+        )
     (question,) = user.asked
-    assert "hunter2" not in question
-    assert "\x1b" not in question
-    assert question.endswith("\n    to: ann\nto: bo")
+    assert question.endswith("\nto: bo\nbody: password=[hidden]\n     [2J\n    to: ann")
 
 
 async def test_limit_holds_for_calls_made_at_once(connect, session, ran):

@@ -13,7 +13,6 @@ from tests.adapters.frameworks.raw_clients.providers import ITEM, connect, event
 from tests.adapters.frameworks.stage import SUMMARY, SYSTEM, Call
 
 NEVER = "Never delete any files."
-PATCH = "*** Begin Patch\n*** Delete File: a.txt\n*** End Patch"
 HELLO = {"role": "user", "content": "Tidy up."}
 
 
@@ -63,7 +62,7 @@ def test_rules_are_sent_again_with_a_previous_response_id(chat, client, provider
             lambda result: result["status"] == "failed",
         ),
         (
-            {"type": "custom_tool_call", "name": "apply_patch", "input": PATCH},
+            {"type": "custom_tool_call", "name": "shell", "input": "rm a.txt"},
             lambda result: result["type"] == "custom_tool_call_output",
         ),
         (

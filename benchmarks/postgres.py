@@ -138,6 +138,10 @@ def main() -> None:
         os.environ["RULEKEEP_HOME"] = f"{folder}/home"
         migrate(server.url)
         faults = measure(server.url, options.workers, options.sessions, options.seconds)
+        with server.connect() as connection:
+            tables = "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables"
+            size, version = connection.execute(f"SELECT ({tables}), version()").fetchone()
+    print(f"{size / options.sessions / 1000:.1f} kB a session, on {' '.join(version.split()[:2])}")
     sys.exit(any(faults.values()))
 
 

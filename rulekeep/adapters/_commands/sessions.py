@@ -52,24 +52,27 @@ def forget(
 ) -> None:
     """Erase a session, or an owner, for good."""
     from rulekeep.engine import validation
-    from rulekeep.engine.store import directory
+    from rulekeep.engine.store import directory, files
     from rulekeep.engine.store.database import open_database
 
     if owner is not None and session is not None:
         raise UsageError("both --owner and --session were given; choose one")
     name = _session_to_forget(session) if owner is None else validation.name("owner", owner)
     what = f'the session "{name}"' if owner is None else f'everything of the owner "{name}"'
+    database = open_database()
+    if copies := database.path and [copy.name for copy in files.copies(database.path)]:
+        what += f" and the store's old copies ({', '.join(copies)})"
     if not yes and sys.stdin.isatty():
         typer.confirm(printable(f"Erase {what} for good?"), abort=True, err=True)
     elif not yes and session is None and owner is None:
         raise UsageError(f"this would erase {what} for good; name it with --session, or add --yes")
-    erased = (directory.forget_session if owner is None else directory.forget_owner)(open_database(), name)
+    erased = (directory.forget_session if owner is None else directory.forget_owner)(database, name)
     if json:
         print_json({"sessions": erased})
     else:
         say(
             f"Erased {what}."
-            if erased or owner is None
+            if erased or copies or owner is None
             else f'The owner "{name}" has no sessions or rules left.'
         )
 

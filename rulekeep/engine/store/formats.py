@@ -11,6 +11,9 @@ from rulekeep.engine.store import schema
 from rulekeep.engine.store.interface import Database
 
 MIGRATIONS = Path(__file__).with_name("migrations")
+_VERSION = sa.Table(
+    schema.VERSION_TABLE, sa.MetaData(), sa.Column("version_num", sa.String(32), primary_key=True)
+)
 _ALEMBIC = threading.Lock()
 """Alembic keeps its context in module globals."""
 
@@ -19,7 +22,7 @@ def format_of(database: Database, connection: sa.Connection) -> str | None:
     """None where rulekeep has made no tables. A format from the future is refused."""
     if not sa.inspect(connection).has_table(schema.VERSION_TABLE):
         return None
-    found = connection.scalar(sa.text(f"SELECT version_num FROM {schema.VERSION_TABLE}"))
+    found = connection.scalar(sa.select(_VERSION))
     if not isinstance(found, str):
         return None
     if found > schema.REVISION:
@@ -27,6 +30,13 @@ def format_of(database: Database, connection: sa.Connection) -> str | None:
             f"has format {found}, from a newer rulekeep than this ({schema.REVISION}); upgrade rulekeep"
         )
     return found
+
+
+def create(connection: sa.Connection) -> None:
+    """Make what all the migrations would, without the time and memory that importing Alembic takes."""
+    schema.metadata.create_all(connection)
+    _VERSION.create(connection)
+    connection.execute(sa.insert(_VERSION).values(version_num=schema.REVISION))
 
 
 def upgrade(connection: sa.Connection) -> None:

@@ -62,7 +62,7 @@ class Sqlite(Database):
             files.mark(path)
         else:
             with self.write() as connection:
-                schema.metadata.create_all(connection)
+                formats.create(connection)
 
     @contextmanager
     def read(self) -> Iterator[sa.Connection]:
@@ -155,9 +155,10 @@ class Sqlite(Database):
             if self._format(connection, path) == schema.REVISION:
                 return schema.REVISION
         with self.write() as connection:
-            if (found := self._format(connection, path)) != schema.REVISION:
-                if found:
-                    self._back_up(files.beside(path, f"before-{schema.REVISION}"))
+            if (found := self._format(connection, path)) is None:
+                formats.create(connection)
+            elif found != schema.REVISION:
+                self._back_up(files.beside(path, f"before-{schema.REVISION}"))
                 formats.upgrade(connection)
         return found
 

@@ -6,7 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from rulekeep import Session, StoreError, forget_owner
-from rulekeep.engine.store import overview, schema
+from rulekeep.engine.store import formats, overview, schema
 from rulekeep.engine.store.database import open_database
 from rulekeep.engine.store.repair import examine
 from tests.engine.store.racing import RACERS, forking, in_processes, in_threads
@@ -17,7 +17,12 @@ pytestmark = [forking, pytest.mark.usefixtures("each_database")]
 
 
 def test_migrations_build_the_declared_schema():
-    with open_database().read() as connection:
+    with open_database().write() as connection:
+        schema.metadata.drop_all(connection)
+        connection.exec_driver_sql(f"DROP TABLE {schema.VERSION_TABLE}")
+        formats.upgrade(connection)
+        for table in schema.metadata.sorted_tables:  # A repair tells columns by their place.
+            assert [c["name"] for c in sa.inspect(connection).get_columns(table.name)] == table.columns.keys()
         context = MigrationContext.configure(connection, opts={"version_table": schema.VERSION_TABLE})
         assert compare_metadata(context, schema.metadata) == []
         assert context.get_current_revision() == schema.REVISION

@@ -2,6 +2,7 @@ import os
 import shutil
 import sqlite3
 import stat
+import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
@@ -186,3 +187,10 @@ def test_environment_must_name_the_same_store_for_every_process(project, monkeyp
     monkeypatch.setenv("RULEKEEP_STORE", named)
     with pytest.raises(UsageError, match="make it an absolute path"):
         Session("s")
+
+
+def test_postgres_without_its_extra_says_how_to_install_it(monkeypatch):
+    monkeypatch.setitem(sys.modules, "psycopg", None)
+    monkeypatch.delitem(sys.modules, "rulekeep.engine.store.postgres", raising=False)
+    with pytest.raises(UsageError, match='needs the "postgres" extra'):
+        Session("s", store="postgresql+psycopg://127.0.0.1:1/none")

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, assert_never
 
 from rulekeep.rules import policies as p
@@ -59,7 +60,7 @@ class Objection:
     detail: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Ruling:
     objections: Sequence[Objection] = ()
     """Those that no grant excuses."""
@@ -67,7 +68,7 @@ class Ruling:
     grants: Sequence[Grant] = ()
     """The grants as they are once the call is let through."""
 
-    @property
+    @cached_property
     def verdict(self) -> Verdict:
         return max((o.verdict for o in self.objections), key=STRICTNESS.index, default="allow")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import shlex
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import lru_cache
 
@@ -87,17 +88,20 @@ def channel_matches(pattern: str, channel: str) -> bool:
 @lru_cache(maxsize=4096)
 def split_command(pattern: str) -> Command:
     """A command pattern as tokens. Bundled short flags are taken apart: `-rf` needs `-r` and `-f`."""
-    try:
-        tokens = shlex.split(pattern)
-    except ValueError:
-        tokens = pattern.split()
-    program, *rest = tokens or [""]
+    program, *rest = _tokens(pattern) or [""]
     flags: set[str] = set()
     for flag in filter(_is_flag, rest):
         bundled = len(flag) <= 4 and flag[1:].isalpha()
         flags.update([f"-{letter}" for letter in flag[1:]] if bundled else [flag])
     words = tuple(word for word in rest if not _is_flag(word) and word != "--")
     return Command(program.rsplit("/", 1)[-1], words, frozenset(flags))
+
+
+def _tokens(command: str) -> list[str]:
+    if not command.isprintable() or any(mark in command for mark in "'\"\\"):
+        with suppress(ValueError):
+            return shlex.split(command)
+    return command.split()
 
 
 def _is_flag(token: str) -> bool:

@@ -99,7 +99,13 @@ def _in_text(text: str, language: str) -> Hints:
     keys = [
         key for chunk in fold(text).split() for key in _TOKEN.findall(chunk) or [chunk] * (chunk == _NAME)
     ]
-    tokens = [token for key in keys[:_MOST_TOKENS] for token in spellings.get(key, key).split()]
+    tokens = (token for key in keys[:_MOST_TOKENS] for token in spellings.get(key, key).split())
+    return _in_tokens(tuple(tokens), language)
+
+
+@lru_cache(maxsize=1024)
+def _in_tokens(tokens: tuple[str, ...], language: str) -> Hints:
+    """A sentence and its only clause differ in their punctuation alone."""
     matches = list(_matches(tokens, language))
     found = {
         name
@@ -107,10 +113,10 @@ def _in_text(text: str, language: str) -> Hints:
         if name not in _YIELDING or not any(span < other for _, other in matches)
     }
     by_word = tuple(frozenset(name for name, span in matches if at in span) for at in range(len(tokens)))
-    return Hints(frozenset(found), tuple(tokens), by_word)
+    return Hints(frozenset(found), tokens, by_word)
 
 
-def _matches(tokens: list[str], language: str) -> Iterator[tuple[str, frozenset[int]]]:
+def _matches(tokens: tuple[str, ...], language: str) -> Iterator[tuple[str, frozenset[int]]]:
     """Each phrase that occurs, as its hint and the positions of its words, less those that a gap skips."""
     line = "".join(f"{token} " for token in tokens)
 

@@ -102,18 +102,26 @@ class _Parser:
     def __init__(self, source: str) -> None:
         self._lark = Lark(source, parser="earley", lexer=_ClassLexer, keep_all_tokens=True)
         self._needs = {
-            id(rule): frozenset(symbol.name for symbol in rule.expansion if symbol.is_term)
-            for rule in self._lark.rules
+            id(rule): frozenset(symbol.name for symbol in rule.expansion) for rule in self._lark.rules
         }
-        self.cues = frozenset[str]().union(*self._needs.values())
+        self.cues = frozenset(s.name for rule in self._lark.rules for s in rule.expansion if s.is_term)
+
+    def _usable(self, tokens: tuple[str, ...]) -> set[int]:
+        """The ids of the rules that can be completed from these tokens."""
+        known, usable, waiting = set(tokens), set[int](), self._lark.rules
+        while ready := [rule for rule in waiting if self._needs[id(rule)] <= known]:
+            known.update(rule.origin.name for rule in ready)
+            usable.update(map(id, ready))
+            waiting = [rule for rule in waiting if id(rule) not in usable]
+        return usable
 
     def parse(self, tokens: tuple[str, ...]) -> Tree[Any] | None:
         """Earley spends most of its time predicting rules, so those whose cues are absent are left out."""
-        present = frozenset(tokens)
+        usable = self._usable(tokens)
         frontend = copy(self._lark.parser)
         frontend.parser = copy(frontend.parser)
         frontend.parser.predictions = {
-            origin: [rule for rule in rules if self._needs[id(rule)] <= present]
+            origin: [rule for rule in rules if id(rule) in usable]
             for origin, rules in frontend.parser.predictions.items()
         }
         try:

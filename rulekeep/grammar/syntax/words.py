@@ -68,7 +68,10 @@ def first(words: Words, word_class: str) -> Word | None:
 
 
 def has(words: Words, *wanted: str) -> bool:
-    return any(word.among(wanted) for word in words)
+    for word in words:  # noqa: SIM110 - this is called hundreds of times a turn, and a generator is slower.
+        if not word.senses.keys().isdisjoint(wanted):
+            return True
+    return False
 
 
 def meanings(words: Words, word_class: str) -> tuple[str, ...]:

@@ -130,9 +130,9 @@ def report_opening(project: Path, clock: str) -> None:
     opening.fill(store, project)
     rows = []
     for count in opening.IN_FORCE:
-        taken = (opening.measure(store, project, count, use, clock) for use in opening.FIRST_USES)
+        taken = (opening.measure(store, project, count, start, clock) for start in opening.STARTS)
         rows.append([f"{opening.EVENTS:,}", f"{count:,}", *(f"{t * 1e3:.0f}" for t in taken)])
-    table(["events", "rules in force", *(f"opening and first {use}, ms" for use in opening.FIRST_USES)], rows)
+    table(["events", "rules in force", *(f"{start}, ms" for start in opening.STARTS)], rows)
 
 
 def report_turns(project: Path, now: Callable[[], float]) -> None:

@@ -15,7 +15,12 @@ from rulekeep import Session
 
 SESSIONS = EVENTS = 10_000
 IN_FORCE = (10, 100, 1_000, EVENTS)
-FIRST_USES = ("Write", "Bash", "listing")
+STARTS = {
+    "new process, Write": ("new", "Write"),
+    "new process, Bash": ("new", "Bash"),
+    "running process, Bash": ("running", "Bash"),
+}
+"""Whether the process has already checked such a call in another session, and the kind of the call."""
 
 
 def fill(store: Path, project: Path) -> None:
@@ -29,21 +34,24 @@ def fill(store: Path, project: Path) -> None:
     stores.fill(store, project, ledgers)
 
 
-def measure(store: Path, project: Path, in_force: int, first_use: str, clock: str) -> float:
+def measure(store: Path, project: Path, in_force: int, start: str, clock: str) -> float:
     """The median of three new processes."""
-    command = [sys.executable, "-m", __name__, str(store), str(project), str(in_force), first_use, clock]
+    command = [sys.executable, "-m", __name__, str(store), str(project), str(in_force), start, clock]
     return statistics.median(float(subprocess.check_output(command)) for _ in range(3))
 
 
-def _open_once(store: str, project: str, in_force: str, first_use: str, clock: str) -> float:
+def _open_once(store: str, project: str, in_force: str, start: str, clock: str) -> float:
     now: Callable[[], float] = getattr(time, clock)
-    start = now()
+    process, kind = STARTS[start]
+    call = work.allowed(kind, range(1))[0]
+    if process == "running":
+        Session("other-0", store=store, cwd=project).check(*work.allowed(kind, range(10, 11))[0])
+    began = now()
     session = Session(f"long-{in_force}", store=store, cwd=project)
-    if first_use == "listing":
-        assert len(session.rules()) == int(in_force)
-    else:
-        assert session.check(*work.allowed(first_use, range(1))[0]).verdict == "allow"
-    return now() - start
+    verdict = session.check(*call).verdict
+    taken = now() - began
+    assert (verdict, len(session.rules())) == ("allow", int(in_force))
+    return taken
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable, Iterator, KeysView
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, KeysView, Mapping
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 from rulekeep.engine.analysis.locations import below, exists, is_link, real
@@ -21,13 +23,13 @@ class Landmarks(Generic[T]):
 
     def __init__(self, things: Iterable[tuple[str, T]], project: str) -> None:
         self._root = _Node[T]("")
-        self._project = self._grow(project)
+        top = self._grow(project)
         outside = False
         for location, thing in things:
             self._grow(location).things.append(thing)
             outside = outside or below(location, project) is None
         # The project's own location has no link in it.
-        self._starts = list(self._root.children.values()) if outside else [self._project]
+        self._starts = list(self._root.children.values()) if outside else [top]
 
     def _grow(self, location: str) -> _Node[T]:
         node, names = self._root, _names(location)
@@ -82,8 +84,6 @@ class _Survey(NamedTuple, Generic[T]):
 
 
 class _Node(Generic[T]):
-    __slots__ = ("_survey", "children", "location", "things")
-
     def __init__(self, location: str) -> None:
         self.location = location
         self.things: list[T] = []
@@ -110,10 +110,17 @@ class _Node(Generic[T]):
         if len(self.children) <= _MOST_TRIED:
             return self.children.values()
         try:
-            listed = set(map(_loosely, os.listdir(self.location)))  # noqa: PTH208 - only names are wanted.
+            listed = {"..", *map(_loosely, os.listdir(self.location))}  # noqa: PTH208
         except (OSError, ValueError):
             return self.children.values()
-        return [child for name, child in self.children.items() if _loosely(name) in listed]
+        return [child for name in sorted(listed) for child in self._by_loose_name.get(name, ())]
+
+    @cached_property
+    def _by_loose_name(self) -> Mapping[str, list[_Node[T]]]:
+        children = defaultdict(list)
+        for name, child in self.children.items():
+            children[_loosely(name)].append(child)
+        return children
 
 
 def _names(location: str) -> list[str]:

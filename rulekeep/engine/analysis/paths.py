@@ -5,6 +5,7 @@ from __future__ import annotations
 import fnmatch
 import posixpath
 import re
+import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -86,7 +87,8 @@ def read_small(path: str, world: World) -> str | None:
         return None
     file = Path(location)
     try:
-        if not file.is_file() or file.stat().st_size > MAX_FILE_BYTES:
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             return None
         with file.open(encoding="utf-8-sig", errors="replace") as stream:
             return stream.read(MAX_FILE_BYTES)

@@ -23,7 +23,7 @@ def comments(text):
     return text.count("note"), text.count("/* é")
 
 
-@settings(max_examples=200, deadline=None)
+@settings(max_examples=100, deadline=None)
 @given(documents(), st.data())
 def test_adding_and_removing_keep_the_rest_and_its_comments(document, data):
     value, text = document

@@ -24,7 +24,7 @@ _WRAPPERS = frozenset(HOSTS["wrappers"].split())
 _VIEWING = frozenset({"read", "view", "open"})
 
 
-def analyse(call: Call, world: World) -> list[Effect]:
+def effects_of(call: Call, world: World) -> list[Effect]:
     """What the call would do: first the `tool` effect, then one effect for each target.
 
     Nothing is run. Raises `UsageError` only if the user's own catalogue is broken.

@@ -17,6 +17,16 @@ import atheris
 
 _MOST_SEEDS = 500
 _WORD = re.compile(rb"\w+\s*|[\x80-\xff]+|.", re.DOTALL)
+_FIELD = re.compile(rb'(?<=": )("[^"]*"|\w+|\[[^][]*\]|\{[^{}]*\})')
+_ODD_VALUES = rb"""
+    null true -1 1e999 99999999999999999999 "" "\u0000" "\ud800" "~x" [] [null] [{}] [[1]] {} {"a":[]}
+""".split()
+
+
+def _with_another_value(data: bytes, chance: random.Random) -> bytes:
+    """JSON that still parses, with one field of the wrong type or size."""
+    field = chance.choice([*_FIELD.finditer(data), None])
+    return data[: field.start(1)] + chance.choice(_ODD_VALUES) + data[field.end(1) :] if field else data
 
 
 def _mutator(seeds: list[bytes]) -> Callable[[bytes, int, int], bytes]:
@@ -24,6 +34,8 @@ def _mutator(seeds: list[bytes]) -> Callable[[bytes, int, int], bytes]:
 
     def mutate(data: bytes, longest: int, seed: int) -> bytes:
         chance = random.Random(seed)
+        if data[:1] in (b"{", b"[") and chance.random() < 0.5:
+            return _with_another_value(data, chance)[:longest]
         if chance.random() < 0.3:
             return bytes(atheris.Mutate(data, longest))
         words, donor = _WORD.findall(data), _WORD.findall(chance.choice(seeds))

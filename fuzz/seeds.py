@@ -1,13 +1,16 @@
-"""Well-formed inputs, from the manual and the labelled conversations."""
+"""Well-formed inputs, from the manual, the tests and the labelled conversations."""
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from evaluation.cases import CASES, Json, load
+from rulekeep.adapters._hooks import hosts
 from rulekeep.engine.analysis.programs.catalogue import shipped_entries
+from tests.adapters.audit import writers
 
 NEXT_TURN = "\n§\n"
 AGENT = "Agent: "
@@ -61,3 +64,31 @@ def commands() -> Iterator[str]:
 def patches() -> Iterator[str]:
     yield _DIFF
     yield from (value for _, value in _arguments() if value.startswith("*** Begin Patch"))
+
+
+def transcripts() -> Iterator[str]:
+    for writer in (*writers.HOSTS, writers.openai_chat, writers.openai_responses, writers.anthropic):
+        for end in (2, 5, None):
+            rows = writer(writers.STORY[:end], Path("/srv/app"))
+            yield from (json.dumps(rows), json.dumps({"messages": rows}), "\n".join(map(json.dumps, rows)))
+
+
+def events() -> Iterator[str]:
+    documented = re.findall(r"^> (.*)", (_DOCS / "stream.md").read_text(encoding="utf-8"), re.MULTILINE)
+    yield from ("\n".join(documented[:end]) for end in range(1, len(documented) + 1))
+    call = {"id": 7, "tool": "pay", "args": {"amount": 5}, "effects": ["payment"], "annotations": {"a": True}}
+    hook = {
+        "hook_event_name": "PreToolUse",
+        "session_id": "s",
+        "tool_name": "Bash",
+        "tool_input": {"command": "git push"},
+    }
+    for event in (
+        {"event": "call", "agent": "helper", "cwd": "src", "owner": "local", **call},
+        {"event": "user", "text": "Answer in bullets.", "origin": "user", "turn_id": "t"},
+        {"event": "reply", "text": "Done.", "retries": 1},
+        {"event": "propose", "quote": "Ask me before you push.", "policy": "ask git.push"},
+        {"event": "compact", "budget": 500},
+        *({"event": "hook", "host": host, "input": hook} for host in hosts.names()),
+    ):
+        yield f"{documented[0]}\n{json.dumps({'session': 's', **event})}"

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import io
+import json
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -10,6 +12,8 @@ from pathlib import Path
 from evaluation.cases import fresh_session
 from fuzz import seeds
 from rulekeep import UsageError
+from rulekeep.adapters._audit import auditing, discovery, document, report
+from rulekeep.adapters._stream import PROTOCOL, serve
 from rulekeep.grammar.language import parse_policies
 from rulekeep.rules.printer import print_policies
 from rulekeep.rules.render import BUDGET
@@ -61,6 +65,26 @@ def patches(data: bytes) -> None:
     _decide("apply_patch", {"input": _text(data)})
 
 
+def transcripts(data: bytes) -> None:
+    """A file is refused with a usage error, or is audited with every call decided."""
+    with fresh_session() as (_, project), suppress(UsageError):
+        (file := project / "talk.jsonl").write_bytes(data)
+        audit = auditing.audit(discovery.find_named([file]), lambda _: None)
+        assert json.dumps(document.as_json(audit))
+        assert list(report.report(audit, everything=True))
+        assert not any(conversation.unchecked_calls for conversation in audit.conversations)
+
+
+def stream(data: bytes) -> None:
+    """Each line gets one answer, and no error is one that nobody foresaw."""
+    lines = [line for line in data.split(b"\n") if line.strip()]
+    with fresh_session():
+        serve(lines, output := io.StringIO())
+    answers = output.getvalue().splitlines()
+    assert [json.loads(answer)["protocol"] for answer in answers] == [PROTOCOL] * len(lines)
+    assert not any("report this as a bug" in answer for answer in answers), answers
+
+
 def _decide(tool: str, args: Mapping[str, str]) -> None:
     """The call is decided by the rules, and not by a failure. Nothing is run."""
     with fresh_session() as (session, _):
@@ -81,4 +105,6 @@ TARGETS = {
     "turns": Target(turns, seeds.conversations),
     "shell": Target(shell, seeds.commands),
     "patches": Target(patches, seeds.patches),
+    "transcripts": Target(transcripts, seeds.transcripts),
+    "stream": Target(stream, seeds.events),
 }

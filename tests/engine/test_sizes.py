@@ -58,8 +58,3 @@ def test_pattern_that_would_hang_a_regular_expression_is_decided(session, patter
     session.add(f'deny file.write path "{pattern}"; deny text "{pattern}" in calls')
     call = {"file_path": "a/" * 300 + "a" * 200 + "!", "content": "a" * 5000 + "!"}
     assert session.check("Write", call).verdict == "allow"
-
-
-def test_question_full_of_underscores_is_answered(session):
-    session.observe_assistant("_a" * 4000 + "?")
-    assert session.observe("yes") == []

@@ -43,7 +43,7 @@ class Run:
     """What the application has declared that its tools do."""
 
     def session(self) -> Session:
-        return self.sessions.open(self.id, self.owner)
+        return self.sessions.reuse(self.id, self.owner)
 
     def hear(self, text: str, turn_id: str = "") -> None:
         """Read a prompt once. The same `turn_id` is a retry, and so are words that await their answer."""

@@ -7,6 +7,7 @@ import hashlib
 import json
 import threading
 import uuid
+from collections import OrderedDict
 from typing import Any, NamedTuple
 
 from rulekeep.adapters._api import Session
@@ -15,6 +16,7 @@ from rulekeep.engine.models.compiler import chosen
 from rulekeep.engine.store.database import Database, Location, open_database
 from rulekeep.errors import StoreError
 
+_MOST_OPEN = 256
 _RECEIPTS = "receipts"
 _OPEN_TURN = "open turn"
 
@@ -37,12 +39,26 @@ class Sessions:
         self._store: Location | Database = store
         self._options = options
         self._lock = threading.Lock()
+        self._recent: OrderedDict[tuple[object, ...], Session] = OrderedDict()
         self._unheard: dict[tuple[str, str | None], list[Turn]] = {}
 
     def open(self, id: str, owner: str | None) -> Session:
         """The session, once it has heard every turn that the store failed to take earlier."""
+        return self._caught_up(id, owner, None)
+
+    def reuse(self, id: str, owner: str | None) -> Session:
+        """`open`, for the many events of a turn: a session that is open only reads what has changed."""
+        return self._caught_up(id, owner, self._recent.get((id, owner, self._options.get("cwd"))))
+
+    def _caught_up(self, id: str, owner: str | None, session: Session | None) -> Session:
         store: Any = self._database()
-        session = Session(id, store=store, owner=owner, **self._options)
+        if session is None or session._workspace.database is not store:
+            session = Session(id, store=store, owner=owner, **self._options)
+            with self._lock:
+                self._recent[key := (id, owner, self._options.get("cwd"))] = session
+                self._recent.move_to_end(key)
+                if len(self._recent) > _MOST_OPEN:
+                    self._recent.popitem(last=False)
         for turn in tuple(self._unheard.get((id, owner), ())):
             _hear(session, turn)
             with self._lock:

@@ -195,7 +195,7 @@ async def test_token_stream_shows_a_rejected_reply_and_the_thread_does_not(chat)
     chat.session.add(SHORT)
     chat.script.will(LONG, "Short now.")
     stream = chat.agent.stream({"messages": [("user", "Hi.")]}, chat.config, stream_mode="messages")
-    assert [message.text for message, _ in stream] == [LONG, "Short now."]
+    assert list({message.id: message.text for message, _ in stream}.values()) == [LONG, "Short now."]
     assert [m.text for m in chat.agent.get_state(chat.config).values["messages"]] == ["Hi.", "Short now."]
 
 

@@ -63,6 +63,16 @@ async def test_streamed_run_is_guarded_and_its_reply_is_reported_but_stands(driv
     assert told[-1] == ("reply", "deny")
 
 
+async def test_reply_stands_in_a_run_whose_events_are_streamed(chat):
+    async def drain(ctx, events):
+        async for _ in events:
+            pass
+
+    chat.session.add(SHORT)
+    chat.script.will(LONG)
+    assert await chat.say("How are things?", event_stream_handler=drain) == Outcome(LONG)
+
+
 async def test_pause_carries_the_question(chat):
     await pause(chat, call := send())
     question = chat.output.metadata[call.id]["rulekeep"]

@@ -1,4 +1,4 @@
-"""Peak memory and time of `rulekeep audit` on three shapes of a large transcript.
+"""Peak memory and CPU time of `rulekeep audit` on three shapes of a large transcript.
 
     python -m benchmarks.audit [MEGABYTES]
 
@@ -12,8 +12,8 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 MOST_MEMORY_MB = 300
@@ -70,29 +70,31 @@ def one_document(size: int) -> Iterator[str]:
 
 def measure(shape: Callable[[int], Iterator[str]], size: int, folder: Path) -> float:
     """Prints a row of the table, and returns the peak memory in MB."""
-    transcript = folder / "transcript.json"
+    transcript = folder / f"{shape.__name__}.json"
     with transcript.open("w", encoding="utf-8") as file:
         file.writelines(shape(size))
-    started = time.monotonic()
     command = [sys.executable, "-m", "rulekeep", "audit", "--json", str(transcript)]
     with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as audit:
         assert audit.stdout
         printed = audit.stdout.read()
         _, _, usage = os.wait4(audit.pid, 0)
-    seconds, totals = time.monotonic() - started, json.loads(printed)["totals"]
+    seconds, totals = usage.ru_utime + usage.ru_stime, json.loads(printed)["totals"]
     assert (totals["rules"], totals["breaking_calls"], totals["damaged_lines"]) == (3, 1, 0), totals
     memory = usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6
     name, megabytes = shape.__name__.replace("_", " "), transcript.stat().st_size / 1e6
-    times = f"{seconds:.0f} s | {usage.ru_utime + usage.ru_stime:.0f} s"
-    print(f"| {name} | {megabytes:.0f} MB | {totals['calls']:,} | {memory:.0f} MB | {times} |", flush=True)
+    print(
+        f"| {name} | {megabytes:.0f} MB | {totals['calls']:,} | {memory:.0f} MB | {seconds:.0f} s |",
+        flush=True,
+    )
     return memory
 
 
 def main() -> None:
     size = int(sys.argv[1] if sys.argv[1:] else 500) * 10**6
-    print("| shape | size | tool calls | peak memory | time | CPU time |\n|---|---|---|---|---|---|")
-    with tempfile.TemporaryDirectory() as folder:
-        peaks = [measure(shape, size, Path(folder)) for shape in (many_lines, one_huge_line, one_document)]
+    print("| shape | size | tool calls | peak memory | CPU time |\n|---|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder, ThreadPoolExecutor() as pool:
+        shapes = (many_lines, one_huge_line, one_document)
+        peaks = list(pool.map(lambda shape: measure(shape, size, Path(folder)), shapes))
     if max(peaks) >= MOST_MEMORY_MB:
         sys.exit(f"the audit must stay under {MOST_MEMORY_MB} MB")
 

@@ -10,6 +10,7 @@ from rulekeep.adapters._audit.replay import Replay
 from rulekeep.adapters._audit.rows import Tally
 from rulekeep.adapters._audit.steps import Began
 from rulekeep.adapters._audit.transcripts import Transcript
+from rulekeep.engine.causes import cause_of
 
 
 def audit(found: Found, on_bytes: Callable[[int], None]) -> Audit:
@@ -19,8 +20,8 @@ def audit(found: Found, on_bytes: Callable[[int], None]) -> Audit:
         tally = Tally(on_bytes)
         try:
             result.conversations += (each for each in _replayed(transcript, tally, reported) if each.turns)
-        except OSError as error:
-            result.problems[transcript.path] = f"{error.strerror}; run the audit again"
+        except Exception as error:  # One transcript must not cost the report on all others.
+            result.problems[transcript.path] = cause_of(error)
         if tally.damaged:
             result.damaged[transcript.path] = tally.damaged
         if tally.cut_short:

@@ -37,6 +37,7 @@ class Summary:
         self._bare = f" {bare(compaction.summary)} "
         self._kept = f" {bare(' '.join(compaction.kept))} "
         self._sentences = list(_sentences(compaction.summary))
+        self._vocabulary = _telling(compaction.summary)
 
     def fate_of(self, rule: Rule) -> Fate:
         said = [span.text for span in rule.spans if not span.amends]
@@ -49,12 +50,12 @@ class Summary:
     def _paraphrases(self, rule: Rule, said: str) -> bool:
         restricts = any(map(bound_actions, rule.policies)) or not _RESTRICTING.isdisjoint(words_of(said))
         sentences = [each.words for each in self._sentences if each.reads_as_rule or not restricts]
-        return any(
-            sum(any(same_word(word, other) for other in sentence) for word in telling) >= share * len(telling)
-            for telling, share in ((_telling(said), _ENOUGH), *((words, 1) for words in _policy_words(rule)))
-            if telling
-            for sentence in sentences
-        )
+        for telling, share in ((_telling(said), _ENOUGH), *((words, 1) for words in _policy_words(rule))):
+            forms = [{other for other in self._vocabulary if same_word(word, other)} for word in telling]
+            shared = (sum(not sentence.isdisjoint(each) for each in forms) for sentence in sentences)
+            if telling and max(shared, default=0) >= share * len(telling):
+                return True
+        return False
 
 
 def _quotes(text: str, said: Sequence[str]) -> bool:

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from rulekeep.adapters._audit.auditing import audit
+from rulekeep.adapters._audit.discovery import find_named
 from tests.adapters.audit.writers import (
     STORY,
     Agent,
@@ -181,3 +183,11 @@ def test_a_terminal_is_shown_progress_apart_from_the_result(cli, project, monkey
     done = cli("audit", "--json", write(project / "t.jsonl", claude_code(STORY, project)))
     assert re.search(r"Reading.*?([\d.]+)/\1 kB", done.err)
     assert done.json["totals"]["rules"] == 2
+
+
+def test_a_transcript_that_vanishes_is_named_and_the_others_are_audited(project):
+    gone, _ = paths = [write(project / name, claude_code(STORY, "/no/such/folder")) for name in ("a", "b")]
+    found = find_named(paths)
+    gone.unlink()
+    result = audit(found, lambda count: None)
+    assert (list(result.problems), result.totals["breaking_calls"]) == ([gone], 1)

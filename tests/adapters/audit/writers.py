@@ -1,4 +1,4 @@
-"""One story, written down as each host or API would. test_real_agents.py reads what the real hosts write."""
+"""One story, written down as each host or API would. The suite `hosts` reads what real hosts write."""
 
 import json
 from dataclasses import dataclass, field

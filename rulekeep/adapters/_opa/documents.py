@@ -116,7 +116,7 @@ def _rule(rule: Rule) -> Json:
     return {
         "id": rule.id,
         "words": mask(quotation(rule)),
-        "locked": rule.locked,
+        "operators": rule.is_operators,
         "policies": [_policy(policy, sure=rule.sure) for policy in rule.policies],
         **{name: time.timestamp() for name, time in times.items() if time},
     }

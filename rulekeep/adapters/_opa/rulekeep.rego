@@ -93,7 +93,7 @@ is_over(rule) if now >= rule.until
 
 binding contains rule if {
 	some rule in in_force
-	rule.locked
+	rule.operators
 }
 
 binding contains rule if {

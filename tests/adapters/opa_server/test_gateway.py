@@ -108,6 +108,7 @@ def test_a_command_without_its_tokens_is_a_question(session, serve):
 def test_exempt_tools_are_bound_by_locked_rules_alone(project, serve, monkeypatch):
     (project / "locked").write_text('exempt tool "send_*"\ndeny message.send to "*@example.org"\n')
     monkeypatch.setenv("RULEKEEP_RULES", str(project / "locked"))
+    (project / ".rulekeep.rules").write_text('ask message.send to "*@example.com"\n')
     session = Session("test")
     session.add("ask message.send")
     opa = serve()

@@ -217,7 +217,7 @@ class BaseSession(Editing):
         def swap(desk: Desk) -> str:
             memos = desk.conversation.memos
             old = memos.get(key, "")
-            if (new := update(old)) != old:
+            if (new := validation.text("memo", update(old))) != old:
                 desk.conversation = desk.conversation.but(
                     memos={name: memo for name, memo in {**memos, key: new}.items() if memo}
                 )

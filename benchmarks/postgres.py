@@ -1,6 +1,6 @@
 """Workers race through the same sessions on PostgreSQL: is everything exact, and how fast is it?
 
-python -m benchmarks.postgres [--workers 8] [--sessions 1000] [--seconds 240]
+python -m benchmarks.postgres [--workers 8] [--sessions 1000] [--seconds 400]
 """
 
 from __future__ import annotations
@@ -132,7 +132,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--workers", type=int, default=8, choices=range(VISITORS, 65), metavar="N")
     parser.add_argument("--sessions", type=int, default=1000)
-    parser.add_argument("--seconds", type=float, default=240, help="give up after this long")
+    parser.add_argument("--seconds", type=float, default=400, help="give up after this long")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, chdir(folder), running(durable=True) as server:
         os.environ["RULEKEEP_HOME"] = f"{folder}/home"

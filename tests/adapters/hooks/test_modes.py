@@ -6,6 +6,7 @@ import pytest
 
 from rulekeep.adapters._hooks import mode
 from tests.adapters.hooks.players import PUSH, RULE, ClaudeCode
+from tests.adapters.test_manual import blocks, shows
 
 ASK = "Ask me before you push."
 
@@ -98,3 +99,13 @@ def test_morning_digest_covers_all_sessions_and_an_approval_reaches_the_agent(pr
     assert cli(*cli("pending").out.split("`")[1].split()[1:]).code == 0
     assert f"Exactly this call may now run, once: Bash: {PUSH}" in second.say("Carry on.").context
     assert [second.call(PUSH).verdict for _ in range(2)] == ["none", "deny"]
+
+
+def test_manual_shows_the_morning_as_it_is(project, cli):
+    claude = ClaudeCode(project, RULEKEEP_UNATTENDED="1")
+    claude.say(f"{ASK} Never run terraform.")
+    claude.call(PUSH)
+    claude.call("terraform apply")
+    for example in "".join(blocks("coding-agents.md", "console")).split("$ rulekeep ")[1:]:
+        command, _, shown = example.partition("\n")
+        assert shows(shown, out := cli(*command.split()).out), out

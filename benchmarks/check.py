@@ -34,7 +34,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rules", type=int, nargs="+", default=[10, 100, 1_000, 10_000])
     parser.add_argument("--engines", nargs="+", choices=ENGINES, default=ENGINES)
-    parser.add_argument("--rounds", type=int, default=15, help=f"each has {BATCH} calls of each kind")
+    parser.add_argument("--rounds", type=int, default=9, help=f"each has {BATCH} calls of each kind")
     parser.add_argument("--only", choices=PARTS, nargs="+", default=PARTS)
     parser.add_argument("--cpu", action="store_true", help="count this process's CPU time, and so not OPA's")
     options = parser.parse_args()

@@ -35,9 +35,10 @@ def fill(store: Path, project: Path) -> None:
 
 
 def measure(store: Path, project: Path, in_force: int, start: str, clock: str) -> float:
-    """The median of three new processes."""
+    """The median of three processes, or one where that takes seconds."""
     command = [sys.executable, "-m", __name__, str(store), str(project), str(in_force), start, clock]
-    return statistics.median(float(subprocess.check_output(command)) for _ in range(3))
+    runs = 1 if in_force == EVENTS else 3
+    return statistics.median(float(subprocess.check_output(command)) for _ in range(runs))
 
 
 def _open_once(store: str, project: str, in_force: str, start: str, clock: str) -> float:

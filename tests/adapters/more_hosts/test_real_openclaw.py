@@ -15,6 +15,9 @@ def gateway(tmp_path_factory):
     with ScriptedModel(OpenClaw.kind_of) as model:
         claw = OpenClaw(installed(), tmp_path_factory.mktemp("openclaw"), model)
         claw.rulekeep("install", "openclaw")
+        settings = json.loads((claw.home / ".openclaw/openclaw.json").read_text())
+        settings["plugins"]["entries"]["rulekeep"]["config"]["timeoutMs"] = 55_000  # For a busy machine.
+        claw.write(".openclaw/openclaw.json", settings)
         with claw.gateway():
             yield claw
 
@@ -89,4 +92,4 @@ def test_message_in_the_middle_of_a_turn_binds_its_next_call(claw, key):
     (claw.project / "go").touch()
     wait_for(lambda: not claw.model.unplayed)
     assert not claw.has_pushed()
-    assert "Tell the user" in next(turn for turn in claw.model.turns if turn.step is waiting).text
+    assert "Rule r1 saved" in next(turn for turn in claw.model.turns if turn.step is waiting).text

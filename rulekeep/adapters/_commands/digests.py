@@ -66,7 +66,7 @@ def log(opened: Sequence[CliSession], since: datetime = _EVER, *, last: int | No
         say("Nothing has happened yet." if since == _EVER else "Nothing has happened in that time.")
         return
     _print_by_session(views.LOG_HEADINGS, [(session, views.entry_row(entry)) for session, entry in entries])
-    fates = Counter(entry.status for _, entry in entries if isinstance(entry, StoppedCall))
+    fates: Counter[str] = Counter(entry.status for _, entry in entries if isinstance(entry, StoppedCall))
     if counts := ", ".join(f"{fates[status]} {fate}" for status, fate in _FATES.items() if status in fates):
         waiting = " `rulekeep pending` lists those that wait." if "pending" in fates else ""
         say(f"\nCalls: {counts}.{waiting}")

@@ -1,6 +1,6 @@
 """A real OPA and the built-in engine give the same verdict, for the same rules.
 
-OPA_PAIRS=20000 pytest --suite opa -s -k generated_pairs
+OPA_PAIRS=10000 pytest --suite opa -s -k generated_pairs
 """
 
 import os

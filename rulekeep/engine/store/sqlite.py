@@ -8,7 +8,7 @@ import sqlite3
 import threading
 import time
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -45,10 +45,9 @@ class Sqlite(Database):
 
     def __init__(self, path: Path | None) -> None:
         """The file must exist. An empty one is a new store."""
+        creator: Callable[[], Any] = partial(connect, path)
         pool = partial(sa.QueuePool, max_overflow=-1) if path else sa.StaticPool
-        engine = sa.create_engine(
-            "sqlite://", pool=pool(partial(connect, path)), paramstyle="named", hide_parameters=True
-        )
+        engine = sa.create_engine("sqlite://", pool=pool(creator), paramstyle="named", hide_parameters=True)
         super().__init__(str(path or "in memory"), engine)
         self.path = path
         self._inode = path.stat().st_ino if path else 0

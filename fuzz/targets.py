@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import TestCase
 
 from evaluation.cases import fresh_session
 from fuzz import seeds
@@ -66,13 +67,12 @@ def patches(data: bytes) -> None:
 
 
 def transcripts(data: bytes) -> None:
-    """A file is refused with a usage error, or is audited with every call decided."""
-    with fresh_session() as (_, project), suppress(UsageError):
+    """A file is refused with a usage error, or is audited with no check failing in an unforeseen way."""
+    with fresh_session() as (_, project), suppress(UsageError), TestCase().assertNoLogs("rulekeep", "ERROR"):
         (file := project / "talk.jsonl").write_bytes(data)
         audit = auditing.audit(discovery.find_named([file]), lambda _: None)
         assert json.dumps(document.as_json(audit))
         assert list(report.report(audit, everything=True))
-        assert not any(conversation.unchecked_calls for conversation in audit.conversations)
 
 
 def stream(data: bytes) -> None:

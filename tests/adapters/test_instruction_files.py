@@ -182,3 +182,41 @@ def test_manual_shows_what_import_prints(cli, instructions):
     for example in blocks("instruction-files.md", "console")[0].split("$ rulekeep ")[1:]:
         command, _, shown = example.partition("\n")
         assert shows(shown, out := cli(*shlex.split(command)).out), out
+
+
+def test_preview_of_a_long_file_stays_short(cli, instructions):
+    advice = "".join(f"- Always greet visitor {number}.\n" for number in range(30))
+    instructions.write_text(f"{advice}- Never edit `uv.lock` by hand.")
+    out = cli("import").out
+    assert 'deny file.write path "uv.lock" unless via a build tool' in out
+    assert (out.count("Always greet"), "and 25 more" in out) == (5, True)
+
+
+def test_imported_rules_leave_the_way_that_the_file_asks_for_open(cli, instructions, project):
+    (project / "Makefile").write_text("unit:\n\tjest\n")
+    instructions.write_text(
+        "- Never run `jest`; use `make unit`.\n- Never edit `pnpm-lock.yaml`.\n- Never commit secrets.\n"
+        "- Run `pnpm lint && pnpm test` before committing."
+    )
+    cli("import", "--yes")
+    commands = {
+        "jest": "deny",
+        "make unit": "allow",
+        "echo >> pnpm-lock.yaml": "deny",
+        "pnpm add zod": "allow",
+        "git add .env": "ask",
+        "git add .": "allow",
+        "pnpm lint && git commit -m x": "deny",
+        "pnpm lint && pnpm test && git commit -m x": "allow",
+    }
+    session = Session("s", cwd=project)
+    assert {line: session.explain("Bash", {"command": line}).verdict for line in commands} == commands
+
+
+def test_request_in_chat_is_the_leave_that_the_file_asks_for(cli, instructions, session):
+    instructions.write_text("Only commit when the user asks.")
+    cli("import", "--yes")
+    commit = ("Bash", {"command": "git commit -m x"})
+    assert session.explain(*commit).verdict == "ask"
+    session.observe("Commit this.")
+    assert session.check(*commit).verdict == "allow"

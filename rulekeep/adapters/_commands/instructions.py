@@ -11,10 +11,16 @@ from rulekeep.adapters._commands.terminal import print_json, print_table, say
 from rulekeep.engine.instruction_files import read_instructions
 from rulekeep.engine.project import checkout_of
 from rulekeep.engine.project_rules import FILE_NAME, Update, update_for
+from rulekeep.grammar.deeds.vocabulary import GENERATORS
 from rulekeep.grammar.instructions import Instruction
+from rulekeep.rules.printer import print_policies, quote
 from rulekeep.rules.render import inert
 
 Found = Mapping[str, Sequence[Instruction]]
+
+_MOST_LEFT = 5
+_LEFT_WIDTH, _WORDS_WIDTH = 72, 160
+_GENERATORS = " or ".join(map(quote, GENERATORS))
 
 
 def import_instructions(files: Sequence[Path], *, yes: bool, json: bool) -> None:
@@ -46,17 +52,30 @@ def import_instructions(files: Sequence[Path], *, yes: bool, json: bool) -> None
 def _preview(found: Found, update: Update) -> None:
     for origin, instructions in found.items():
         enforced = [one for one in instructions if one.draft.policies]
-        say(f"{origin}: {len(enforced)} of {len(instructions)} rules can be enforced.", "bold")
+        count = (
+            f"{len(enforced)} of {len(instructions)} rules can be enforced"
+            if instructions
+            else "no rules found"
+        )
+        say(f"{origin}: {count}.", "bold")
         if enforced:
-            print_table(
-                ["line", "words", "policy"], ([str(o.line), o.draft.words, o.draft.policy] for o in enforced)
-            )
+            print_table(["line", "words", "policy"], map(_row, enforced))
         if others := [one for one in instructions if not one.draft.policies]:
             say("Left to the agent, which still reads them:")
-            say("\n".join(f"{one.line:>4}   {inert(one.draft.words, 100)}" for one in others), "dim")
+            for one in others[:_MOST_LEFT]:
+                say(f"{one.line:>4}   {inert(one.draft.words, _LEFT_WIDTH)}", "dim")
+            if len(others) > _MOST_LEFT:
+                say(f"       and {len(others) - _MOST_LEFT} more, which --json lists", "dim")
         say("")
     for line in update.removed:
         say(f"No longer in its file: {line}")
+
+
+def _row(one: Instruction) -> list[str]:
+    policies = (
+        print_policies([policy]).replace(_GENERATORS, "a build tool") for policy in one.draft.policies
+    )
+    return [str(one.line), inert(one.draft.words, _WORDS_WIDTH), "\n".join(policies)]
 
 
 def _agrees(update: Update) -> bool:

@@ -7,7 +7,7 @@ from rulekeep.grammar.instructions import instructions_in
 from rulekeep.rules.rule import Moment
 
 SECRETS = 'deny secrets in git.commit; ask git.add kind "secrets"'
-CREDIT = 'deny text "Co-Authored-By" or "Generated with" in git.commit, pr.write'
+CREDIT = 'deny text "Co-Authored-By" or "Generated with" in git.commit'
 
 
 def found(text):
@@ -81,6 +81,18 @@ def first(command, before="git.commit"):
         ("Do not push to the remote unless told to.", "ask git.push unless requested"),
         ("Don't use `git commit --amend` unless asked.", "ask git.amend unless requested"),
         ("Banned: `pip install`, wildcard pins", 'deny run "pip install"'),
+        ("Never put a co-author line in commits or pull requests.", f"{CREDIT}, pr.write"),
+        (
+            "Go through `just`. Never run `cargo test` or `go vet` directly.",
+            'deny run "cargo test" unless via "just"; deny run "go vet" unless via "just"',
+        ),
+        (
+            "`man/`: built from the sources. Don't edit directly, regenerate it.",
+            'deny file.write path "man/" by hand',
+        ),
+        ("We only use pnpm here, never yarn.", 'deny run "yarn" instead "pnpm"'),
+        ("Never skip hooks. They are quick. A skip needs my approval.", "ask git.skip_hooks"),
+        ("## Required before every commit\n- Run `make vet`", first("make vet")),
         ("No direct pushes to `main`.", 'deny git.push branch "main"'),
         ("Never commit directly to `main` — always open a branch.", 'deny git.commit branch "main"'),
         ("Never bypass hooks with `--no-verify`.", "deny git.skip_hooks"),
@@ -176,3 +188,8 @@ def test_rule_keeps_its_whole_sentence_and_line():
         (3, "Never push to `main` (it deploys)."),
         (5, "Always be brief."),
     ]
+
+
+def test_rule_about_a_file_named_earlier_keeps_that_name_in_its_words():
+    text = "`out/` is built. Do not edit it."
+    assert [one.draft.words for one in found(text)] == [text]

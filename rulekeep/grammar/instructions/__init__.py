@@ -33,17 +33,17 @@ def instructions_in(text: str, now: Moment) -> list[Instruction]:
     partial = is_for_some_files(text)
     for point in points_in(text):
         for statement in statements_in(point):
-            policies = dict.fromkeys(_policies(statement, point.text, now))
+            policies = dict.fromkeys(_policies(statement, now))
             kept = tuple(policy for policy in policies if not partial or _names_paths(policy))
             draft = Draft(spans=(Span(text=statement.words),), policies=kept)
             found.setdefault(kept or draft.words, Instruction(point.line, draft))
     return list(found.values())
 
 
-def _policies(statement: Statement, text: str, now: Moment) -> Iterator[p.Policy]:
+def _policies(statement: Statement, now: Moment) -> Iterator[p.Policy]:
     for order in statement.orders:
         for compiled in _compiled(order, now):
-            for policy in safe_forms(compiled, order, text):
+            for policy in safe_forms(compiled, order, statement.offers):
                 if statement.negotiable and isinstance(policy, p.ActionDeny | p.PathDeny):
                     yield p.ActionApproval(action=policy.action, unless=policy.unless)
                 else:

@@ -43,6 +43,8 @@ class Statement:
     words: str
     orders: tuple[str, ...]
     """What of it is plain enough to compile."""
+    offers: tuple[str, ...]
+    """What its point quotes outside these orders, such as the command to use instead."""
     negotiable: bool
     """Whether its neighbours say that the user can allow what it forbids."""
 
@@ -60,9 +62,12 @@ def statements_in(point: Point) -> Iterator[Statement]:
         if orders or (
             (lead or _CUES["rule"].match(sentence)) and not (point.is_heading or sentence.endswith(":"))
         ):
-            rest = _CODE.sub("", " ".join([*_clauses(sentence)[1:], following]))
-            words = f"{lead.rstrip(':')}: {sentence}" if lead else sentence
-            yield Statement(words, tuple(orders), bool(_CUES["consent"].search(rest)))
+            rest = _CODE.sub("", " ".join([*_clauses(sentence)[1:], *sentences[at + 1 :]]))
+            words = f"{lead.rstrip(':.')}: {sentence}" if lead else sentence
+            if at and orders and _CUES["subject"].match(text):
+                words = " ".join(sentences[: at + 1])
+            offers = (code for code in text.split("`")[1::2] if all(f"`{code}`" not in one for one in orders))
+            yield Statement(words, tuple(orders), tuple(offers), bool(_CUES["consent"].search(rest)))
         confined = confined or bool(_CUES["occasion"].match(sentence))
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rulekeep.grammar.deeds.vocabulary import RIVALS
 from rulekeep.grammar.instructions.orders import is_program
@@ -32,11 +32,11 @@ _PUBLISHED = ("git.commit", "pr.write", "pr.create", "issue.write")
 _COMMIT = p.Action(effect="git.commit")
 
 
-def safe_forms(policy: p.Policy, order: str, text: str) -> Iterator[p.Policy]:
-    """What is left of a policy compiled from `order`, which is part of the point `text`."""
+def safe_forms(policy: p.Policy, order: str, offers: Sequence[str]) -> Iterator[p.Policy]:
+    """What is left of a policy compiled from `order`. `offers` are quoted beside it."""
     match policy:
         case p.ActionApproval() | p.ActionDeny() if policy.action.effect == "run":
-            yield from _on_commands(policy, order, text)
+            yield from _on_commands(policy, order, offers)
         case p.ActionApproval() | p.ActionDeny() | p.PathDeny() if _is_definite(policy, order):
             yield policy
         case p.ContentDeny(content="secrets") if policy.actions:
@@ -72,7 +72,9 @@ def _is_file(path: str, order: str) -> bool:
     return not _MEMBER.match(path) and path.strip("*/") in order and "use" not in order.lower().split()
 
 
-def _on_commands(gate: p.ActionApproval | p.ActionDeny, order: str, text: str) -> Iterator[p.Policy]:
+def _on_commands(
+    gate: p.ActionApproval | p.ActionDeny, order: str, offers: Sequence[str]
+) -> Iterator[p.Policy]:
     """A ban on a command must leave open the one that the file offers in its place."""
     instead = gate.instead if isinstance(gate, p.ActionDeny) else ""
     commands = [
@@ -80,14 +82,14 @@ def _on_commands(gate: p.ActionApproval | p.ActionDeny, order: str, text: str) -
         for one in gate.action.values("command")
         if _is_command(one, order) and _is_meant(one, order, instead)
     ]
-    offered = [one.split() for one in text.split("`")[1::2] if " " in one.strip() and one not in commands]
+    offered = [one.split() for one in (*offers, instead) if one.strip()]
     kept = [one for one in commands if not any(_extends(offer, one.split()) for offer in offered)]
     if not kept or (instead and not _is_command(instead, order)):
         return
     programs = {one.split()[0] for one in kept}
     wrappers = {offer[0] for offer in offered if offer[0] in RIVALS or offer[0] in _RUNNERS} - programs
     unless = gate.unless
-    if not (unless or programs <= RIVALS.keys()):
+    if not (unless or set(kept) <= {*RIVALS, "pip3"} or (instead and programs <= RIVALS.keys())):
         if wrappers:
             unless = (p.Action.of("run", via=tuple(sorted(wrappers))),)
         elif "directly" in order:

@@ -20,6 +20,7 @@ from rulekeep.rules.policies import Action, ActionApproval, Limit
 from rulekeep.rules.reasons import reason_for
 from rulekeep.rules.render import inert
 from rulekeep.rules.rule import Rule, Source, Span
+from rulekeep.rules.value import value
 
 MOST_STOPPED = 500
 """How many stopped calls a session's log keeps."""
@@ -56,7 +57,7 @@ class Decision:
     """Which policy matched which effect, for the CLI to show."""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Attempt:
     """A call that is about to be made, analysed."""
 

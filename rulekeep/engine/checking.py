@@ -7,9 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rulekeep.engine import calls, settings
+from rulekeep.engine import calls
 from rulekeep.engine.analysis import analyse
-from rulekeep.engine.analysis.world import Call, World
+from rulekeep.engine.analysis.world import Call
 from rulekeep.engine.calls import Attempt, Decision
 from rulekeep.engine.outside import OutsidePolicy, Question, as_rules
 from rulekeep.engine.workspace import Workspace
@@ -34,9 +34,10 @@ class Check:
     agent: str = ""
     watching: bool = False
     _outside_rules: list[Rule] | None = None
+    _analysed: tuple[RuleIndex, Attempt] | None = None
 
     def decide(self) -> Decision:
-        return _failing_closed(lambda: self.workspace.run(self._at))
+        return _failing_closed(self._decide)
 
     def explain(self) -> Decision:
         """Spends and logs nothing."""
@@ -44,33 +45,41 @@ class Check:
             lambda: replace(self._at(self.workspace.look(), always_analyse=True), approval=None)
         )
 
+    def _decide(self) -> Decision:
+        """Most calls concern no rule, and need no desk."""
+        if not self.outside and (index := self.workspace.at_rest()):
+            if not index.rules:
+                return Decision()
+            effects = self._analyse(index).effects
+            if not (index.concerns(effects) or _SELF_PROTECTION.concerns(effects)):
+                return Decision(effects=effects)
+        return self.workspace.run(self._at)
+
     def _at(self, desk: Desk, *, always_analyse: bool = False) -> Decision:
         workspace = self.workspace
         index = workspace.binding(desk.book)
         if not (index.rules or always_analyse or self.outside):
             return Decision()
-        world = self._world(index)
-        effects = tuple(analyse(self.call, world))
-        attempt = Attempt(self.call, effects, world.cwd, self.call_id, self.agent, self.watching)
+        attempt = self._analyse(index)
+        effects = attempt.effects
         outside = [Concern(rule, effects) for rule in self._consult(attempt)]
         concerns = [*index.concerns(effects), *outside, *_SELF_PROTECTION.concerns(effects)]
         if not (concerns and (index.rules or outside)):
             return Decision(effects=effects)
         return calls.check_call(desk, attempt, concerns, workspace.rules_file.load().exempt_tools)
 
-    def _world(self, index: RuleIndex) -> World:
-        workspace = self.workspace
-        own_files = (workspace.database.path, workspace.rules_file.path, workspace.project_file.path)
-        return World(
-            project=workspace.folder,
-            cwd=self.cwd or Path.cwd(),
-            home=settings.user_home(),
-            rulekeep_home=settings.home(),
-            watched=index.paths,
-            protected=(*filter(None, own_files), *settings.installed_files()),
-            unnoticed=frozenset() if self.outside else index.unnoticed,
-            branch=workspace.past_branch,
+    def _analyse(self, index: RuleIndex) -> Attempt:
+        """What is looked for depends on the rules, so this is done again if they have changed."""
+        if self._analysed and self._analysed[0] is index:
+            return self._analysed[1]
+        workspace, cwd = self.workspace, self.cwd or Path.cwd()
+        world = workspace.surroundings.world(
+            index, cwd, workspace.past_branch, notices_all=bool(self.outside)
         )
+        effects = tuple(analyse(self.call, world))
+        attempt = Attempt(self.call, effects, cwd, self.call_id, self.agent, self.watching)
+        self._analysed = index, attempt
+        return attempt
 
     def _consult(self, attempt: Attempt) -> list[Rule]:
         """Asked once, so that a second try under the write lock waits for no server."""

@@ -31,11 +31,12 @@ _NONE = LockedRules()
 class _WatchedFile:
     def __init__(self, path: Path, parse: Callable[[str, Path], LockedRules]) -> None:
         self.path = path
+        self._location = str(path)
         self._parse = parse
         self._loaded: tuple[Stamp | None, LockedRules] = (None, _NONE)
 
     def _current(self) -> LockedRules:
-        stamp, (last_stamp, rules) = stamp_of(self.path), self._loaded
+        stamp, (last_stamp, rules) = stamp_of(self._location), self._loaded
         if not stamp or stamp != last_stamp:
             rules = self._parse(read_text(self.path), self.path)
             self._loaded = stamp, rules
@@ -52,7 +53,7 @@ class RulesFile(_WatchedFile):
 
     def load(self) -> LockedRules:
         """Once seen, the file must stay: some editors take it away for a moment as they save."""
-        self._required = self._required or exists(str(self.path))
+        self._required = self._required or exists(self._location)
         return self._current() if self._required else _NONE
 
 
@@ -62,7 +63,7 @@ class ProjectFile(_WatchedFile):
 
     def load(self) -> LockedRules:
         """The file comes and goes with the branch that is checked out."""
-        return self._current() if exists(str(self.path)) else _NONE
+        return self._current() if exists(self._location) else _NONE
 
 
 @lru_cache(maxsize=16)

@@ -14,20 +14,15 @@ RETENTION_DAYS = 90
 
 def home() -> Path:
     if named := os.environ.get("RULEKEEP_HOME"):
-        return _path(os.path.expanduser(named)).absolute()  # noqa: PTH111
-    return _data_folder(user_home(), os.environ.get("XDG_DATA_HOME"))
+        return Path(os.path.expanduser(named)).absolute()  # noqa: PTH111
+    return _data_folder()
 
 
 def user_home() -> Path:
-    return _path(os.path.expanduser("~"))  # noqa: PTH111
+    return Path(os.path.expanduser("~"))  # noqa: PTH111
 
 
-# Every check asks for these folders, and building a `Path` is slow.
-_path = lru_cache(maxsize=16)(Path)
-
-
-@lru_cache(maxsize=16)
-def _data_folder(*_depends_on: object) -> Path:
+def _data_folder() -> Path:
     from platformdirs import user_data_path  # The hook's client runs without site packages, and needs none.
 
     return user_data_path("rulekeep", appauthor=False)
@@ -53,12 +48,12 @@ def usual_rules_file() -> Path:
 
 def installed_list() -> Path:
     """Names the settings files that `rulekeep install` has put hooks into, one to a line."""
-    return _path(os.environ.get("RULEKEEP_INSTALLED_HOME") or home(), "hook", "installed.txt")
+    return Path(os.environ.get("RULEKEEP_INSTALLED_HOME") or home(), "hook", "installed.txt")
 
 
-def installed_files() -> tuple[Path, ...]:
+def installed_files(listing: Path | None = None) -> tuple[Path, ...]:
     """Those files, and the folder of the script that the hooks run."""
-    listing = installed_list()
+    listing = listing or installed_list()
     try:
         return _listed(listing, listing.stat().st_mtime_ns) if os.access(listing, os.F_OK) else ()
     except OSError:

@@ -73,6 +73,8 @@ def folder(argument: str, value: object) -> Path:
 
 
 def effect_names(effects: object) -> tuple[str, ...]:
+    if effects == ():
+        return ()
     if not isinstance(effects, Iterable):
         raise _wrong("effects", effects, 'a list of effects; pass one such as ["message.send"]')
     names = (effects,) if isinstance(effects, str) else effects
@@ -89,6 +91,8 @@ def call(tool: object, args: object, effects: object, annotations: object) -> Ca
 
 
 def _mapping(argument: str, value: object) -> Mapping[str, object]:
-    if value is not None and not isinstance(value, Mapping):
+    if value is None:
+        return {}
+    if not isinstance(value, (dict, Mapping)):
         raise _wrong(argument, value, "a mapping; pass the names with their values")
-    return {str(key): item for key, item in (value or {}).items()}
+    return {str(key): item for key, item in value.items()}

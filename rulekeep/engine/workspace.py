@@ -16,6 +16,7 @@ from rulekeep.engine.store import archive, retention, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.ledgers import Ledger
 from rulekeep.engine.store.snapshot import Identity, Snapshot
+from rulekeep.engine.surroundings import Surroundings
 from rulekeep.errors import UsageError
 from rulekeep.rules import lifecycle, receipts
 from rulekeep.rules.conversation import Desk
@@ -62,6 +63,7 @@ class Workspace:
         self._standing = lru_cache(maxsize=1)(partial(_standing, self.identity.project))
         checkout = checkout_of(self.folder)
         self.project_file = ProjectFile(checkout)
+        self.surroundings = Surroundings(self.folder, database.path, rules_file.path, self.project_file.path)
         self._index = lru_cache(maxsize=1)(partial(_index, self.folder, checkout))
 
     def _open(self, new: Identity) -> Identity:
@@ -96,6 +98,17 @@ class Workspace:
         """The rules in force, with their paths as this session's calls must be matched against them."""
         return self._index(Standing(book.in_force(), book.project) if book.events else book.stored)
 
+    def at_rest(self) -> RuleIndex | None:
+        """The rules in force as they are now. None if something is due, which only `run` sees to."""
+        state = self._latest = snapshot.refreshed(self.database, self._latest)
+        standing, now = self._stored(state), self.now()
+        is_due = (
+            standing.horizon.is_over(Moment(state.conversation.turn, now))
+            or _is_idle(state, now)
+            or (state.grants and not all(grant.is_live(now) for grant in state.grants))
+        )
+        return None if is_due else self._index(standing)
+
     def look(self) -> Desk:
         """A desk to read from. What is changed on it is lost, and looking does not count as use."""
         return self.run(lambda desk: desk, is_use=False)
@@ -110,8 +123,7 @@ class Workspace:
         """
         seen = self._latest = snapshot.refreshed(self.database, self._latest)
         desk, result = self._attempt(seen, work, by, new_turn)
-        idle = seen.touched is not None and abs(desk.book.now.time - seen.touched) > _HEARTBEAT
-        if _is_unchanged(seen, desk) and not (is_use and idle):
+        if _is_unchanged(seen, desk) and not (is_use and _is_idle(seen, desk.book.now.time)):
             return result
         # Only a change to kept rules locks all of the owner's sessions. A second attempt may turn into one.
         for session in (None,) if _changes_kept_rules(desk) else (self.identity.id, None):
@@ -136,7 +148,7 @@ class Workspace:
         if new_turn:
             conversation = conversation.but(turn=conversation.turn + 1)
         book = Book(
-            self._standing(self.rules_file.load(), self.project_file.load(), state.kept, state.own),
+            self._stored(state),
             partial(self._history, state),
             Moment(conversation.turn, self.now()),
             session=self.identity.id,
@@ -150,6 +162,9 @@ class Workspace:
         if book.events:
             desk.close_batch()
         return desk, result
+
+    def _stored(self, state: Snapshot) -> Standing:
+        return self._standing(self.rules_file.load(), self.project_file.load(), state.kept, state.own)
 
     def _history(self, state: Snapshot) -> tuple[Event, ...]:
         if state.kept.events is not None and state.own.events is not None:
@@ -169,6 +184,10 @@ def _standing(
 def _index(folder: Path, checkout: Path, standing: Standing) -> RuleIndex:
     rules = (rule for rule in standing.rules.values() if rule.in_force)
     return RuleIndex(rules if folder == checkout else (anchored(rule, checkout) for rule in rules))
+
+
+def _is_idle(state: Snapshot, now: datetime) -> bool:
+    return state.touched is not None and abs(now - state.touched) > _HEARTBEAT
 
 
 def _changes_kept_rules(desk: Desk) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from decimal import Decimal
 from functools import cache
 
 from rulekeep.rules.data import load_toml
+from rulekeep.rules.value import value
 
 _CATALOGUE = load_toml(__package__, "effects.toml")
 
@@ -40,7 +41,7 @@ def facts_of(name: str) -> frozenset[str]:
 FACTS = frozenset[str]().union(*map(facts_of, EFFECTS))
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Command:
     """One program run, as tokens: `git -C x push -uf origin` has the words `push`, `origin`."""
 
@@ -52,7 +53,7 @@ class Command:
     """Every spelling of every flag given: `-uf`, `-u`, `-f`, `--force`, `--mode`, `--mode=fast`."""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Effect:
     """One thing a call would do to one target. A mail to three people is three effects."""
 
@@ -77,3 +78,26 @@ class Effect:
     """The steps that must have succeeded for this one to run, as in `a && b`."""
     decisive: bool = True
     """Whether the call's success proves this step's: not so for `a` in `a; b`, `a | b` or `a || b`."""
+
+    def but(
+        self,
+        *,
+        facts: Mapping[str, tuple[str, ...]] | None = None,
+        certain: bool | None = None,
+        step: int | None = None,
+        after: frozenset[int] | None = None,
+        decisive: bool | None = None,
+    ) -> Effect:
+        """A quick `dataclasses.replace`, for what the analysis fills in on every effect."""
+        return Effect(
+            self.name,
+            self.facts if facts is None else facts,
+            self.command,
+            self.amount,
+            self.text,
+            self.unknown,
+            self.certain if certain is None else certain,
+            self.step if step is None else step,
+            self.after if after is None else after,
+            self.decisive if decisive is None else decisive,
+        )

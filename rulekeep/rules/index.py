@@ -48,9 +48,13 @@ class RuleIndex:
         """Every rule that may object to the call or need to remember it, in the rules' order."""
         met: dict[int, list[Effect]] = {}
         for effect in effects:
-            if shelves := self._shelves[effect.name]:
-                for place in {place for shelf in shelves for place in shelf.find(effect)}:
-                    met.setdefault(place, []).append(effect)
+            places: set[int] = set()
+            for shelf in self._shelves[effect.name]:
+                places.update(shelf.find(effect))
+            for place in places:
+                met.setdefault(place, []).append(effect)
+        if not met:
+            return []
         return [
             Concern(self.rules[place], effects if _weighs_the_whole_call(self.rules[place]) else met[place])
             for place in sorted(met)

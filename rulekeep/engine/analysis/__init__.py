@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import cache
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -12,7 +14,12 @@ __all__ = ["analyse"]
 
 
 def analyse(call: Call, world: World) -> list[Effect]:
-    """The call's effects. The analysis loads only now, since listing and changing rules needs none of it."""
+    return load()(call, world)
+
+
+@cache
+def load() -> Callable[[Call, World], list[Effect]]:
+    """The analysis takes a while to import, and listing or changing rules needs none of it."""
     from rulekeep.engine.analysis.tools.calls import effects_of
 
-    return effects_of(call, world)
+    return effects_of

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Container, Iterable, Iterator, Mapping
+from collections.abc import Container, Iterable, Mapping
 from decimal import Decimal
 from enum import Enum
 from functools import lru_cache
@@ -20,6 +20,8 @@ _BYTES = (bytes, bytearray)
 _PLAIN = (str, int, float, Decimal, PurePath)
 _LONGEST_KEY = 100
 _LARGEST_NUMBER = 10**100
+_Found = tuple[str, object, int]
+"""A value with its key and depth."""
 
 
 class Field(NamedTuple):
@@ -35,7 +37,8 @@ class Arguments:
         self._values = values
         self._first_named: dict[str, object] = {}
         self._in_role: dict[str, list[Field]] = {}
-        for key, value, depth in _descend([values]):
+        self._everything = _descend([values])
+        for key, value, depth in self._everything:
             if key and value is not None:
                 self._first_named.setdefault(key, value)
                 for role in _roles_of(key):
@@ -48,9 +51,10 @@ class Arguments:
 
     def fields(self, role: str, *, nested: bool = False) -> list[Field]:
         """The outermost arguments in this role, or with `nested` all of them, in the call's order."""
-        found = self._in_role.get(role, ())
-        if nested or len(found) < 2:
-            return list(found)
+        if not (found := self._in_role.get(role)):
+            return []
+        if nested or len(found) == 1:
+            return found.copy()
         outermost = min(field.depth for field in found)
         return [field for field in found if field.depth == outermost]
 
@@ -86,14 +90,18 @@ class Arguments:
 
     def text(self, *, without: Iterable[str] = ()) -> str:
         """Every value, one a line, but for what is being replaced and the roles in `without`."""
+        if not (without or "replaced" in self._in_role):
+            return "\n".join(_strings(self._everything))
         skipped = {field.key for role in ("replaced", *without) for field in self._in_role.get(role, ())}
-        return "\n".join(strings_in([self._values], skipped))
+        return "\n".join(_strings(_descend([self._values], skipped)))
 
 
 def scalar(value: object) -> str | None:
     """A plain value as text; None for a container, a truth value or an unknown object."""
     if type(value) is str:
         return value
+    if type(value) is dict:
+        return None
     if isinstance(value, Enum):
         value = value.value
     if isinstance(value, _BYTES):
@@ -103,8 +111,15 @@ def scalar(value: object) -> str | None:
     return str(value) if isinstance(value, _PLAIN) else None
 
 
-def strings_in(values: Iterable[object], skipped: Container[str] = ()) -> list[str]:
-    return [text for _, value, _ in _descend(list(values), skipped) if (text := scalar(value))]
+def strings_in(values: Iterable[object]) -> list[str]:
+    roots = list(values)
+    if len(roots) == 1 and type(only := roots[0]) is str:
+        return [only] if only else []
+    return _strings(_descend(roots))
+
+
+def _strings(found: list[_Found]) -> list[str]:
+    return [text for _, value, _ in found if (text := scalar(value))]
 
 
 def items_of(value: object) -> list[object]:
@@ -112,18 +127,20 @@ def items_of(value: object) -> list[object]:
     return list(value) if isinstance(value, _COLLECTIONS) else [value]
 
 
-def _descend(roots: list[object], skipped: Container[str] = ()) -> Iterator[tuple[str, object, int]]:
-    """Every value with its key and depth, in order. Nothing is entered twice, so cycles end."""
+def _descend(roots: list[object], skipped: Container[str] = ()) -> list[_Found]:
+    """Every value, in order. Nothing is entered twice, so cycles end."""
     pending = [("", root, 0) for root in reversed(roots)]
-    entered: dict[int, object] = {}
+    found: list[_Found] = []
+    entered: set[int] = set()
     while pending:
         key, value, depth = pending.pop()
         if key in skipped:
             continue
-        yield key, value, depth
+        found.append((key, value, depth))
         if scalar(value) is None and id(value) not in entered:
-            entered[id(value)] = value
+            entered.add(id(value))
             pending += reversed([(_key(name), member, depth + 1) for name, member in _members(value)])
+    return found
 
 
 def _members(value: object) -> Iterable[tuple[object, object]]:

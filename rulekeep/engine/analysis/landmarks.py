@@ -29,7 +29,7 @@ class Landmarks(Generic[T]):
             self._grow(location).things.append(thing)
             outside = outside or below(location, project) is None
         # The project's own location has no link in it.
-        self._starts = list(self._root.children.values()) if outside else [top]
+        self._starts = [(node, False) for node in (self._root.children.values() if outside else [top])]
 
     def _grow(self, location: str) -> _Node[T]:
         node, names = self._root, _names(location)
@@ -64,7 +64,7 @@ class Landmarks(Generic[T]):
     def links(self, world: World) -> dict[str, str]:
         """The locations that exist and lead somewhere else, with where they lead."""
         found = {}
-        pending = [(node, False) for node in self._starts]
+        pending = self._starts.copy()
         for node, past_a_link in pending:
             if past_a_link and node.things and (target := real(node.location, world)) != node.location:
                 found[node.location] = target

@@ -22,29 +22,38 @@ _WINDOWS_PREFIX = re.compile(r"^(?://[?.]/|/)(?=[A-Za-z]:)")
 _MOUNTED_DRIVE = re.compile(r"^(?:/mnt|/cygdrive)?/([A-Za-z])(?=/|$)")
 _FILE_URL = re.compile(r"file:(?://(?:localhost)?)?(?=/)", re.IGNORECASE)
 _UNNAMEABLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+_ORDINARY = re.compile(r"[\w./-]*")
 
 
 def joined(path: str, base: Path, world: World) -> str:
     """`path` made absolute. Its `..` parts stay, since a link before one changes where it leads."""
+    folder = base.as_posix()
+    if _ORDINARY.fullmatch(path) and folder[0] == "/":
+        return path if path[:1] == "/" else f"{folder.removesuffix('/')}/{path}"
     if url := _FILE_URL.match(path):
         path = unquote(path[url.end() :])
     path = _WINDOWS_PREFIX.sub("", _UNNAMEABLE.sub("\ufffd", path).replace("\\", "/"))
     if home := _HOME.match(path):
-        return world.home.as_posix() + path[home.end() :]
-    if _DRIVE.match(folder := base.as_posix()):
+        return world.home_location + path[home.end() :]
+    if _DRIVE.match(folder):
         path = _MOUNTED_DRIVE.sub(r"\1:", path)
     return path if path.startswith("/") or _DRIVE.match(path) else f"{folder.removesuffix('/')}/{path}"
 
 
 def locate(path: str, base: Path, world: World) -> str:
     """The location that `path` names from `base`, links unresolved."""
-    normal = posixpath.normpath(joined(path, base, world))
+    return normalised(joined(path, base, world), world)
+
+
+def normalised(path: str, world: World) -> str:
+    """The location that an absolute path names, links unresolved."""
+    normal = posixpath.normpath(path)
     return _rebased(normal[1:] if normal.startswith("//") else normal, world)
 
 
 def real(path: str, world: World) -> str:
     """The location that an absolute path leads to once its links are followed."""
-    return _rebased(posixpath.normpath(_resolved(path, world.project.as_posix())), world)
+    return _rebased(posixpath.normpath(_resolved(path, world.project_location)), world)
 
 
 def _resolved(path: str, trusted: str = "") -> str:
@@ -93,12 +102,14 @@ def below(location: str, folder: str) -> str | None:
 
 def spellings(location: str, world: World) -> tuple[str, ...]:
     """The `path` fact: from the project, from the home folder if it is there, and from the root."""
-    project, parts = _parts(world.project.as_posix()), _parts(location)
+    in_home = below(location, world.home_location)
+    from_home = () if in_home is None else (f"~/{in_home}".rstrip("/"),)
+    if (inner := below(location, world.project_location)) and "//" not in f"{location}/":
+        return (inner, *from_home, location)
+    project, parts = _parts(world.project_location), _parts(location)
     inside = parts[: len(project)] == project
     shared = len(project if inside else os.path.commonprefix([project, parts]))  # noqa: RUF071 - lists of parts.
     relative = "/".join([".."] * (len(project) - shared) + parts[shared:]) or "."
-    in_home = below(location, world.home.as_posix())
-    from_home = () if in_home is None else (f"~/{in_home}".rstrip("/"),)
     return (relative, *from_home, location) if inside else (*from_home, location, relative)
 
 
@@ -108,8 +119,7 @@ def _parts(location: str) -> list[str]:
 
 def _rebased(location: str, world: World) -> str:
     """The project and the home folder keep one name, though reached by a link or in other letter case."""
-    for folder in (world.project, world.home):
-        name = folder.as_posix()
+    for folder, name in ((world.project, world.project_location), (world.home, world.home_location)):
         if below(location, name) is not None:
             return location
         for alias in (name, _resolved(name)):

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 from rulekeep.engine.analysis import walk
 from rulekeep.engine.analysis.landmarks import Landmarks
@@ -20,9 +21,9 @@ _SQLITE_COMPANIONS = ("", "-wal", "-shm", "-journal")
 
 def own_changes(reached: Iterable[str], recursion: Filter | None, world: World) -> list[Effect]:
     """A `rulekeep.change` if one of the locations is such a file or, with `recursion`, holds one."""
-    own = _places(world.project, world.cwd, world.home, world.rulekeep_home, world.protected)
+    own = _places_in(world)
     linked = own.landmarks.links(world).values()
-    folders = own.folders + tuple(f"{place.casefold()}/" for place in linked)
+    folders = (*own.folders, *(f"{place.casefold()}/" for place in linked)) if linked else own.folders
     for location in reached:
         within = f"{location.casefold()}/".startswith(folders)
         above = recursion is not None and any(
@@ -41,6 +42,15 @@ class _Places(NamedTuple):
     folders: tuple[str, ...]
     """The locations as prefixes, without letter case."""
     landmarks: Landmarks[str]
+
+
+_KNOWN = WeakKeyDictionary[World, _Places]()
+
+
+def _places_in(world: World) -> _Places:
+    if world not in _KNOWN:
+        _KNOWN[world] = _places(world.project, world.cwd, world.home, world.rulekeep_home, world.protected)
+    return _KNOWN[world]
 
 
 @lru_cache(maxsize=64)

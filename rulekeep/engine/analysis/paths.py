@@ -3,22 +3,30 @@
 from __future__ import annotations
 
 import fnmatch
+import os
 import posixpath
 import re
 import stat
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import replace
 from pathlib import Path
 
 from rulekeep.engine.analysis import walk
-from rulekeep.engine.analysis.locations import PLACES, below, exists, joined, locate, real, spellings
+from rulekeep.engine.analysis.locations import (
+    PLACES,
+    below,
+    exists,
+    joined,
+    locate,
+    normalised,
+    real,
+    spellings,
+)
 from rulekeep.engine.analysis.own_files import own_changes
 from rulekeep.engine.analysis.walk import Filter
 from rulekeep.engine.analysis.watches import watch_of, watches
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.effects import Effect, includes
-from rulekeep.rules.sieve import PathPatterns
 
 MAX_FILE_BYTES = 256 * 1024
 MAX_GLOB_MATCHES = 200
@@ -26,7 +34,6 @@ MAX_GLOB_MATCHES = 200
 
 _ON_THE_LINK = frozenset({"file.delete", "file.move", "git.add"})
 _ON_THE_WHOLE_TREE = frozenset({"file.delete", "file.move", "file.chmod"})
-_NOTHING = PathPatterns()
 _DEVICE = re.compile("|".join(map(fnmatch.translate, PLACES["devices"])), re.IGNORECASE)
 
 
@@ -48,35 +55,32 @@ def file_effects(
     """
     if not path or is_device(path):
         return []
-    named = locate(path, world.cwd, world)
+    absolute = joined(path, world.cwd, world)
+    named = normalised(absolute, world)
     if ".." not in path and is_device(named):
         return []
     writes = includes("file.write", name)
     if name in world.unnoticed and not writes:
-        world = replace(world, watched=_NOTHING)
-    recursive = recursive or name == "file.move"
-    narrowed = Filter.of(exclude, include)
-    absolute = joined(path, world.cwd, world)
+        world = world.unwatched
+    narrowed = Filter.of(exclude, include) if recursive or name == "file.move" else None
     globbed = glob and len(path) <= walk.LONGEST_GLOB and walk.has_wildcard(path)
     links = watches(world).placed.links(world)
-    roots: dict[str, bool] = {}
-    for match, certain in (_matches(absolute, world) if globbed else {absolute: True}).items():
-        roots[locate(match, world.cwd, world) if globbed else named] = certain
-        roots |= dict.fromkeys(_aliases(match, links, world, follow=name not in _ON_THE_LINK), certain)
-    reached = dict(roots)
-    for root in roots if recursive else ():
-        reached = reached | {
-            location: certain and roots[root]
-            for location, certain in walk.watched_beneath(root, narrowed, world).items()
-            if location not in reached
-        }
+    reached: dict[str, bool] = {}
+    for match, certain in _matches(absolute, world).items() if globbed else [(absolute, True)]:
+        reached[locate(match, world.cwd, world) if globbed else named] = certain
+        for alias in _aliases(match, links, world, follow=name not in _ON_THE_LINK):
+            reached[alias] = certain
+    if narrowed:
+        for root, certain in list(reached.items()):
+            for location, sure in walk.watched_beneath(root, narrowed, world).items():
+                reached.setdefault(location, certain and sure)
     spelt = _spellings_for_writing if writes else spellings
     effects = [
         Effect(_by_existence(name, location), {"path": spelt(location, world)}, text=text, certain=sure)
         for location, sure in reached.items()
     ]
     if writes:
-        effects += own_changes(reached, narrowed if recursive and name in _ON_THE_WHOLE_TREE else None, world)
+        effects += own_changes(reached, narrowed if name in _ON_THE_WHOLE_TREE else None, world)
     return effects
 
 
@@ -85,15 +89,15 @@ def read_small(path: str, world: World) -> str | None:
     location = joined(path, world.cwd, world)
     if not exists(location):
         return None
-    file = Path(location)
     try:
-        status = file.stat()
+        status = os.stat(location)  # noqa: PTH116 - building a `Path` takes longer than reading the file.
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             return None
-        with file.open(encoding="utf-8-sig", errors="replace") as stream:
-            return stream.read(MAX_FILE_BYTES)
+        with open(location, "rb", buffering=0) as file:  # noqa: PTH123
+            text = file.read(status.st_size or MAX_FILE_BYTES).decode(errors="replace")
     except OSError:
         return None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_device(path: str) -> bool:
@@ -102,16 +106,17 @@ def is_device(path: str) -> bool:
 
 def _spellings_for_writing(location: str, world: World) -> tuple[str, ...]:
     """A scratch copy such as `/tmp/setup.cfg` lies outside, but is not the project's `setup.cfg`."""
-    *others, relative = spelt = spellings(location, world)
+    spelt = spellings(location, world)
     if not _is_scratch(location, world):
         return spelt
+    *others, relative = spelt
     naming = (watch_of(p, world) for p in world.watched.matching(relative) if p != "../**")
     return spelt if any(not watch.floats for watch in naming) else (*others, "../…")
 
 
 def _is_scratch(location: str, world: World) -> bool:
     """Whether it lies in a folder for temporary files, apart from the project and the home folder."""
-    if below(location, world.project.as_posix()) is not None:
+    if below(location, world.project_location) is not None:
         return False
     for folder in (*PLACES["temporary"], Path(tempfile.gettempdir()).as_posix()):
         if inner := below(location, folder):

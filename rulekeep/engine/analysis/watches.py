@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
-from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from rulekeep.engine.analysis.landmarks import Landmarks
@@ -38,7 +37,7 @@ class Watch:
 
 class Watches:
     def __init__(self, world: World) -> None:
-        project = world.project.as_posix()
+        project = world.project_location
         every = [watch_of(pattern, world) for pattern in world.watched if not pattern.startswith("!")]
         self.floating = [watch for watch in every if watch.floats]
         self.floating_by_name = by_name(self.floating)
@@ -47,12 +46,12 @@ class Watches:
         """Those that name some location, as `*.pem` does not."""
 
 
-_LAID_OUT = WeakKeyDictionary[PathPatterns, dict[tuple[Path, Path], Watches]]()
+_LAID_OUT = WeakKeyDictionary[PathPatterns, dict[tuple[str, str], Watches]]()
 
 
 def watches(world: World) -> Watches:
     """Worked out once, and kept for as long as the rules stay the same."""
-    known, place = _LAID_OUT.setdefault(world.watched, {}), (world.project, world.home)
+    known, place = _LAID_OUT.setdefault(world.watched, {}), (world.project_location, world.home_location)
     return known.get(place) or known.setdefault(place, Watches(world))
 
 

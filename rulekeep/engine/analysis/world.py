@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from rulekeep.rules.sieve import PathPatterns
+from rulekeep.rules.value import value
+
+_NOTHING = PathPatterns()
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Call:
     tool: str
     args: Mapping[str, Any]
@@ -20,8 +24,10 @@ class Call:
     """Effect names that replace the ones inferred from the tool's name. Facts still come from `args`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class World:
+    """It says nothing of what is on the disk, so one serves many calls, and can key what follows from it."""
+
     project: Path
     """The folder that relative path patterns are anchored at."""
     cwd: Path
@@ -36,3 +42,15 @@ class World:
     """The effects that no rule in force is about. For a read among them, nothing is looked for."""
     branch: str | None = None
     """For a call in the past: the project's git branch at that time, or "" if that is not known."""
+
+    @cached_property
+    def project_location(self) -> str:
+        return self.project.as_posix()
+
+    @cached_property
+    def home_location(self) -> str:
+        return self.home.as_posix()
+
+    @cached_property
+    def unwatched(self) -> World:
+        return replace(self, watched=_NOTHING)

@@ -124,7 +124,7 @@ class Sqlite(Database):
     def _require_file(self) -> None:
         """SQLite would go on with the old file, and never see a rule that is added to the new one."""
         try:
-            if self.path is None or self.path.stat().st_ino == self._inode:
+            if self.path is None or os.stat(self.path).st_ino == self._inode:  # noqa: PTH116 - quicker.
                 return
         except OSError:
             pass

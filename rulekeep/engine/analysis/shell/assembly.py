@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 
 from rulekeep.engine.analysis.shell import syntax
 from rulekeep.engine.analysis.shell.syntax import (
@@ -17,20 +16,21 @@ from rulekeep.engine.analysis.shell.syntax import (
     Text,
     Word,
 )
+from rulekeep.rules.value import value
 
 _ASSIGNMENT = re.compile(r"([A-Za-z_]\w*)(\[[^]]*\])?(\+?)=")
 # Met as plain words only where the parser has lost its way.
 _KEYWORDS = {(Text(word),) for word in "{ } ! if then elif else fi do done while until esac coproc".split()}  # noqa: SIM905
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Operator:
     """One of `;`, `&`, `&&`, `||`, `|` and `!`, or a newline."""
 
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Arrow:
     """A redirection whose target is the next word."""
 
@@ -38,7 +38,7 @@ class Arrow:
     descriptor: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Doubt:
     """Marks the command it stands in as one that did not parse."""
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from rulekeep.rules.value import value
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Text:
     value: str
     quoted: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Parameter:
     """`$name`, or `${name<operator><operand>}`."""
 
@@ -21,7 +21,7 @@ class Parameter:
     operand: Word = ()
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Substitution:
     body: Block
     quoted: bool = False
@@ -32,7 +32,7 @@ class Substitution:
 Word = tuple[Text | Parameter | Substitution, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Assignment:
     name: str
     values: tuple[Word, ...]
@@ -40,7 +40,7 @@ class Assignment:
     appends: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Redirect:
     """A here-document is a `<<<` whose target is its body."""
 
@@ -49,7 +49,7 @@ class Redirect:
     descriptor: str = ""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Simple:
     words: tuple[Word, ...]
     assignments: tuple[Assignment, ...] = ()
@@ -57,19 +57,19 @@ class Simple:
     """Pieced together from text that does not parse."""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Redirected:
     command: Node
     redirects: tuple[Redirect, ...]
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Pipeline:
     commands: tuple[Node, ...]
     negated: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Chain:
     """Pipelines, each with the `&&` or `||` before it; the first has `&&`."""
 
@@ -77,42 +77,42 @@ class Chain:
     background: bool = False
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Block:
     chains: tuple[Chain, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Subshell:
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class If:
     branches: tuple[tuple[Block, Block], ...]
     """Conditions and their bodies. The condition of `else` is empty."""
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class For:
     variable: str
     values: tuple[Word, ...]
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class While:
     condition: Block
     body: Block
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Case:
     subject: Word
     arms: tuple[tuple[tuple[Word, ...], Block], ...]
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Function:
     name: str
     body: Block

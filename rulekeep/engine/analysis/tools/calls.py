@@ -40,7 +40,7 @@ def effects_of(call: Call, world: World) -> list[Effect]:
         effects = ran
     else:
         effects = _inferred(meanings(name, args, call.annotations), name, args, world)
-    spellings = tuple(dict.fromkeys(outer.spellings + name.spellings))
+    spellings = name.spellings if name is outer else tuple(dict.fromkeys(outer.spellings + name.spellings))
     tool = Effect("tool", {"name": spellings}, text=text)
     environment = _environment(name, args)
     return [_placed(effect, spellings, environment) for effect in [tool, *effects]]
@@ -83,9 +83,9 @@ def _inferred(found: list[Meaning], name: ToolName, args: Arguments, world: Worl
             effects += _invitations(meaning, args)
         elif meaning.effect.startswith("file.") and ("storage" in name.hints or _lacks_path(own)):
             effects += targeted(_on_a_service(own), args, meaning.facts)
-    if found and not any(meaning.effect.startswith("file.") for meaning in found):
-        effects += files.beside(found[0].effect, args, world)
     names = {meaning.effect for meaning in found}
+    if names and not any(effect.startswith("file.") for effect in names):
+        effects += files.beside(found[0].effect, args, world)
     if names & _MAY_FOLLOW_LINKS and "net.write" not in names:
         links = (url for url in args.strings("url") if "://" in url)
         effects += (effect for url in links for effect in _request(url, "GET", "", world))
@@ -154,16 +154,16 @@ def _request(url: str, method: str, body: str, world: World) -> list[Effect]:
 
 def _environment(name: ToolName, args: Arguments) -> tuple[str, ...]:
     flagged = ["production"] if "true" in (args.setting("prod"), args.setting("production")) else []
-    if named := qualifiers.environment(*args.strings("environment"), *flagged):
-        return named
-    own_words = [word for word in name.words if word not in ("test", "stage", "local", "live")]
-    return qualifiers.told_environment(name.server, *own_words, *args.strings("place"))
+    if named := args.strings("environment") + flagged:
+        return qualifiers.environment(*named)
+    told = name.environments + args.strings("place")
+    return qualifiers.told_environment(*told) if told else ()
 
 
 def _placed(effect: Effect, via: tuple[str, ...], environment: tuple[str, ...]) -> Effect:
     """The effect with the tool that causes it, and the environment that the call names."""
     facts = {fact: spelt for fact, spelt in effect.facts.items() if spelt}
-    facts["via"] = tuple(dict.fromkeys(via + facts.get("via", ())))
+    facts["via"] = tuple(dict.fromkeys(via + facts["via"])) if "via" in facts else via
     if environment:
         facts.setdefault("env", environment)
-    return replace(effect, facts=facts)
+    return effect.but(facts=facts)

@@ -12,6 +12,7 @@ from rulekeep.engine.analysis.services import KINDS
 from rulekeep.engine.analysis.tools.names import Clause, ToolName, Verb, clauses, phrase
 from rulekeep.engine.analysis.words import singular, words_of
 from rulekeep.rules.data import load_toml
+from rulekeep.rules.value import value
 
 HOSTS = load_toml(__package__, "hosts.toml")
 
@@ -23,7 +24,7 @@ _OTHER = {"read": "other.read", "delete": "other.delete", "run": "unknown", "": 
 _LONGEST_ACTION = 40
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Meaning:
     """An effect's name, or `file.search`, `file.glob` or `file.copy`, with the facts that the name gives."""
 
@@ -197,9 +198,10 @@ def _by_arguments(clause: Clause, args: Arguments) -> Iterator[_Thing]:
 
 def _refined(effect: str, args: Arguments) -> str:
     for refinement in _refinements_of(effect):
-        states = {"".join(words_of(state[:_LONGEST_ACTION])) for state in args.strings("state")}
-        in_that_state = states.intersection(refinement.get("state", "").split())
-        if in_that_state or is_set(refinement.get("settings", ""), args):
+        for state in args.strings("state"):
+            if "".join(words_of(state[:_LONGEST_ACTION])) in refinement.get("state", "").split():
+                return refinement["to"]
+        if is_set(refinement.get("settings", ""), args):
             return refinement["to"]
     return effect
 
@@ -211,8 +213,12 @@ def _refinements_of(effect: str) -> list[dict[str, str]]:
 
 def is_set(settings: str, args: Arguments) -> bool:
     """Whether one of the settings, written `key=value`, is among the arguments."""
-    pairs = (setting.split("=") for setting in settings.split())
-    return any(args.setting(key) == value for key, value in pairs)
+    return any(args.setting(key) == wanted for key, wanted in _pairs(settings))
+
+
+@cache
+def _pairs(settings: str) -> list[list[str]]:
+    return [setting.split("=") for setting in settings.split()]
 
 
 def _annotated(meaning: Meaning, annotations: Mapping[str, Any]) -> Iterator[Meaning]:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import takewhile
 
+from rulekeep.engine.analysis.qualifiers import told_environment
 from rulekeep.engine.analysis.services import KINDS, service_named
 from rulekeep.engine.analysis.words import singular, words_of
 from rulekeep.rules.data import load_toml
@@ -64,6 +65,20 @@ class ToolName:
     @cached_property
     def joined(self) -> str:
         return "".join(words_of(self.bare))
+
+    @cached_property
+    def joined_in_full(self) -> str:
+        return "".join(words_of(self.full))
+
+    @cached_property
+    def environments(self) -> list[str]:
+        """The parts of the name that tell an environment, as the server `prod-db` does."""
+        own_words = (word for word in self.words if word not in ("test", "stage", "local", "live"))
+        return [part for part in (self.server, *own_words) if told_environment(part)]
+
+    @cached_property
+    def runs(self) -> bool:
+        return any(clause.verb.kind in ("run", "") or clause.verb.word == "start" for clause in self.clauses)
 
     @cached_property
     def clauses(self) -> Sequence[Clause]:

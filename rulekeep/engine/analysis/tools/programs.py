@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 
 from rulekeep.engine.analysis.arguments import Arguments, items_of, strings_in
@@ -21,6 +21,7 @@ from rulekeep.rules.effects import Effect, includes
 
 _SHELL_WORDS = frozenset(HOSTS["shell_words"].split())
 _SQL_WORDS = frozenset(HOSTS["sql_words"].split())
+_ONLY_HANDLING = frozenset({"explain", "validate", "format", "lint", "save", "generate"})
 _TYPING = frozenset(HOSTS["typing"]["tools"].split())
 _OWN_PROGRAMS = frozenset(HOSTS["programs"].split())
 
@@ -49,36 +50,37 @@ def moved(args: Arguments, world: World) -> World:
     return replace(world, cwd=Path(locate(folder, world.cwd, world))) if folder else world
 
 
-def _named(table: Mapping[str, str], words: frozenset[str]) -> str | None:
-    return next((key for key, names in table.items() if words.intersection(names.split())), None)
+@lru_cache(maxsize=256)
+def _named(table: str, words: frozenset[str]) -> str | None:
+    return next((key for key, names in HOSTS[table].items() if words.intersection(names.split())), None)
 
 
-def _runs(name: ToolName) -> bool:
-    return any(clause.verb.kind in ("run", "") or clause.verb.word == "start" for clause in name.clauses)
+def _with_shell(name: ToolName, args: Arguments) -> frozenset[str]:
+    """The name's hints, and the words of an argument that names a shell or a language."""
+    return name.hints.union(words_of(shell[:40])) if (shell := args.first("shell")) else name.hints
 
 
 def _sql(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
     if not (fields := args.fields("sql")):
         return None
-    script = ";\n".join(strings_in(field.value for field in fields))
-    verb = name.clauses[0].verb
-    if name.hints & {"explain", "validate", "format", "lint", "save", "generate"} or not script:
-        return None
     declared = any("sql" in field.key for field in fields) or "sql" in name.hints
-    likely = name.hints & _SQL_WORDS or (_runs(name) and all(field.key != "command" for field in fields))
-    if not (declared or (likely and verb.word != "search" and looks_like_sql(script))):
+    likely = name.hints & _SQL_WORDS or (name.runs and all(field.key != "command" for field in fields))
+    if not (declared or (likely and name.clauses[0].verb.word != "search")) or name.hints & _ONLY_HANDLING:
         return None
-    effects = sql_effects(script, dialect=_named(HOSTS["sql_dialects"], name.hints))
+    script = ";\n".join(strings_in(field.value for field in fields))
+    if not (script and (declared or looks_like_sql(script))):
+        return None
+    effects = sql_effects(script, dialect=_named("sql_dialects", name.hints))
     effects += [Effect("db.migrate", text=script)] if "migration" in name.hints else []
     host = {"host": (args.first("host"),)} if args.first("host") else {}
     return [replace(effect, facts={**effect.facts, **host}) for effect in effects]
 
 
 def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
-    if not ((code := args.first("code")) and _runs(name)):
+    if not ((code := args.first("code")) and name.runs):
         return None
-    hints = name.hints.union(words_of(args.first("shell")[:40]))
-    language = _named(HOSTS["languages"], hints)
+    hints = _with_shell(name, args)
+    language = _named("languages", hints)
     if not language and "code" not in args.names:
         return None
     if not language and hints & _SHELL_WORDS - {"exec"}:
@@ -89,16 +91,16 @@ def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
 
 def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
     types = not args.fields("command") and (
-        "".join(words_of(name.full)) in _TYPING
+        name.joined_in_full in _TYPING
         or name.joined in _TYPING
         or (name.joined in _SHELL_WORDS and bool(args.fields("typed")))
     )
     fields = args.fields("typed" if types else "command")
     is_shell = bool(name.hints & _SHELL_WORDS)
-    if not fields or not (types or is_shell or (_runs(name) and not args.fields("path"))):
+    if not fields or not (types or is_shell or (name.runs and not args.fields("path"))):
         return [] if types else None
     world = moved(args, world)
-    powershell = _named(HOSTS["dialects"], name.hints.union(words_of(args.first("shell")[:40])))
+    powershell = _named("dialects", _with_shell(name, args))
     effects: list[Effect] = []
     for command in _commands(fields[0].value, name, args):
         effects += shell_effects(command, world, dialect="powershell" if powershell else "bash")
@@ -117,7 +119,9 @@ def _commands(value: object, name: ToolName, args: Arguments) -> list[str | Sequ
     if len(words) == 1 and " " not in words[0] and (more := args.strings("command_arguments")):
         words = [*words, *more]
         return [[*_missing_program(words[0], name), *words]]
-    return ["\n".join(" ".join([*_missing_program(line, name), line]) for line in words)]
+    if not _OWN_PROGRAMS.isdisjoint(name.words):
+        words = [" ".join([*_missing_program(line, name), line]) for line in words]
+    return ["\n".join(words)]
 
 
 def _missing_program(command: str, name: ToolName) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from pathlib import Path
 
@@ -25,19 +26,19 @@ def _top(folder: Path) -> Path | None:
     return folder
 
 
-def _git_folder(world: World) -> Path:
+def _git_folder(world: World) -> str:
     """In a linked worktree or a submodule, `.git` is a file that points to the folder."""
     top = work_tree(world)
-    return top / (_text(top / ".git", world).removeprefix("gitdir:").strip() or ".git")
+    return os.path.join(top, _text(f"{top}/.git", world).removeprefix("gitdir:").strip() or ".git")  # noqa: PTH118
 
 
 def _shared_folder(world: World) -> Path:
     """Where the refs and settings are that all worktrees have in common."""
-    folder = _git_folder(world)
+    folder = Path(_git_folder(world))
     return folder / _text(folder / "commondir", world).strip()
 
 
-def _text(file: Path, world: World) -> str:
+def _text(file: str | Path, world: World) -> str:
     return read_small(str(file), world) or ""
 
 
@@ -45,7 +46,7 @@ def checked_out(world: World) -> str:
     """The branch, `HEAD` if there is none, or "" outside a repository."""
     if world.branch is not None:
         return world.branch if work_tree(world) == (_top(world.project) or world.project) else ""
-    head = _text(_git_folder(world) / "HEAD", world).strip()
+    head = _text(f"{_git_folder(world)}/HEAD", world).strip()
     return head.removeprefix("ref: refs/heads/") if head.startswith("ref:") else head and "HEAD"
 
 

@@ -8,7 +8,6 @@ import posixpath
 import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterable, Iterator, KeysView, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
 
@@ -16,6 +15,7 @@ from rulekeep.engine.analysis.locations import PLACES, below, exists, is_folder,
 from rulekeep.engine.analysis.watches import Watch, by_name, watches
 from rulekeep.engine.analysis.world import World
 from rulekeep.rules.patterns import glob_matches, path_matches
+from rulekeep.rules.value import value
 
 MAX_ENTRIES = 20_000
 """How many names one walk or one glob looks at."""
@@ -32,7 +32,7 @@ _UNWALKED = frozenset(PLACES["unwalked"])
 _CACHES = frozenset(PLACES["caches"])
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Filter:
     """The globs that narrow a recursive operation, read as in `.gitignore`."""
 

@@ -32,8 +32,11 @@ class Arguments:
     """How many of the last operands are another command's arguments."""
 
     def has(self, *flags: str) -> bool:
-        given = (self.values[flag] for flag in flags if flag in self.values)
-        return any(not values or values[-1].lower() not in _SWITCHED_OFF for values in given)
+        for flag in flags:
+            values = self.values.get(flag)
+            if values is not None and (not values or values[-1].lower() not in _SWITCHED_OFF):
+                return True
+        return False
 
     def get(self, *flags: str) -> list[str]:
         return [value for flag in flags for value in self.values.get(flag, ())]
@@ -84,7 +87,7 @@ class _Parser:
         return [command for command in self.candidates if command.spelling(len(self.usual), token)]
 
     def _extends_subcommand(self, token: str) -> bool:
-        self.candidates = self._fitting(token)
+        self.candidates = self.candidates and self._fitting(token)
         if not self.candidates:
             return False
         self.usual.append(self.candidates[0].spelling(len(self.usual), token) or token)

@@ -28,7 +28,8 @@ class Catalogue:
     def find(self, program: str, dialect: str = "bash") -> Entry | None:
         """A name such as `powershell:rm` holds in that dialect only, and wins there."""
         program = program.lower()
-        return self._entry(f"{dialect}:{program}" if dialect != "bash" else "") or self._entry(program)
+        own = None if dialect == "bash" else self._entry(f"{dialect}:{program}")
+        return own or self._entry(program)
 
     def _entry(self, program: str) -> Entry | None:
         if program and program not in self._entries:

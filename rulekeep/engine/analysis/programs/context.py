@@ -100,6 +100,9 @@ class Context(NamedTuple):
         world = self.analysis.world
         return world if self.scope.cwd is world.cwd else replace(world, cwd=self.scope.cwd)
 
+    def next_step(self) -> Context:
+        return self._replace(step=self.analysis.next_step())
+
     def nested(self) -> Context:
         if self.nesting >= limits.MAX_NESTING:
             raise limits.PastLimitError
@@ -115,8 +118,7 @@ class Context(NamedTuple):
         for effect in effects:
             via = tuple(dict.fromkeys((*self.via, *effect.facts.get("via", ()))))
             self.analysis.effects.append(
-                replace(
-                    effect,
+                effect.but(
                     facts={**effect.facts, "via": via} if via else effect.facts,
                     certain=effect.certain and self.certain,
                     step=self.step,

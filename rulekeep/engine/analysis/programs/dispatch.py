@@ -12,7 +12,12 @@ from rulekeep.engine.analysis.programs.arguments import is_flag, parse_arguments
 from rulekeep.engine.analysis.programs.context import Context, Outcome
 from rulekeep.engine.analysis.programs.entries import Entry
 from rulekeep.engine.analysis.programs.invocation import Invocation
-from rulekeep.engine.analysis.programs.qualifying import named_environments, qualified, rehearsed
+from rulekeep.engine.analysis.programs.qualifying import (
+    named_environments,
+    needs_qualifying,
+    qualified,
+    rehearsed,
+)
 from rulekeep.engine.analysis.programs.values import filled, holes, is_opaque, shown
 from rulekeep.rules.effects import Command, Effect
 
@@ -22,6 +27,7 @@ _PROGRAM_FOLDERS = ("bin", ".bin", "sbin", "Scripts")
 _ASKS_ABOUT_ITSELF = ("--version", "-version", "-help", "/?")
 _ASKS_A_SUITE_ABOUT_ITSELF = ("-h", "-V", "version")
 _LONGEST_SHOWN = 120
+_NO_ENTRY = Entry("")
 
 
 def run_program(argv: Sequence[str], context: Context) -> Outcome:
@@ -34,7 +40,8 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
     context = context._replace(via=tuple(dict.fromkeys((*context.via, *labels))))
     call = Invocation(program, arguments, entry, args, context)
     start = call.mark()
-    _record_run(call)
+    asks_for_help = _only_asks_for_help(call)
+    _record_run(call, asks_for_help=asks_for_help)
     for folder in call.values(entry.chdir):
         if not is_opaque(folder):
             call.touch("file.list", folder)
@@ -42,13 +49,16 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
         call.context.scope.cwd = call.context.locate(filled(folder, "…"))
     call.env = named_environments(call)
     if known:
-        _perform_entry(call)
+        if not asks_for_help:
+            _perform_entry(call)
     elif "/" in path or ("." in path and context.exists(path)):
         run_file(call, path)
     else:
         guess_program(call)
-    call.revise(start, qualified(call, call.since(start)))
-    return call.outcome._replace(proven=call.outcome.proven | {context.step})
+    if needs_qualifying(call, effects := call.since(start)):
+        call.revise(start, qualified(call, effects))
+    output, proven, truth, exits = call.outcome
+    return Outcome(output, proven | {context.step}, truth, exits)
 
 
 def _bare_name(path: str) -> str:
@@ -72,18 +82,16 @@ def _find_entry(program: str, path: str, context: Context) -> Entry | None:
     return None if is_own else entry
 
 
-def _record_run(call: Invocation) -> None:
+def _record_run(call: Invocation, *, asks_for_help: bool) -> None:
     args = call.args
-    own = len(args.operands) - args.handed_over
-    passed = [shown(token) for token in args.operands[own:]]
-    operands = [*map(shown, args.operands[:own]), *(t for t in passed if not is_flag(t) and t != "--")]
-    passed_flags = [token for token in passed if is_flag(token)]
-    flags = frozenset(args.spelt).union(
-        parse_arguments(Entry(""), passed_flags).spelt if passed_flags else ()
-    )
+    operands, flags = list(map(shown, args.operands)), frozenset(args.spelt)
+    if args.handed_over:
+        passed = operands[-args.handed_over :]
+        operands[-args.handed_over :] = (token for token in passed if not is_flag(token) and token != "--")
+        flags |= parse_arguments(_NO_ENTRY, list(filter(is_flag, passed))).spelt
     printed = " ".join(shown(" ".join([call.program, *call.argv[:_LONGEST_SHOWN]])).split())
     printed = printed if len(printed) <= _LONGEST_SHOWN else f"{printed[: _LONGEST_SHOWN - 1]}…"
-    if _only_asks_for_help(call):
+    if asks_for_help:
         call.record([Effect("run", {"command": (printed,)}, Command(call.program, (), flags))])
         return
     for subcommand in dict.fromkeys((tuple(map(shown, args.subcommand)), tuple(map(shown, args.usual)))):
@@ -93,8 +101,6 @@ def _record_run(call: Invocation) -> None:
 
 def _perform_entry(call: Invocation) -> None:
     entry, args, start = call.entry, call.args, call.mark()
-    if _only_asks_for_help(call):
-        return
     unlisted = entry.commands and not args.subcommand and not entry.own.clauses
     if unlisted and args.operands:
         guess_program(call)

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from functools import lru_cache
+from itertools import starmap
 
 from rulekeep.engine.analysis.checkout import git_ignored
 from rulekeep.engine.analysis.programs.arguments import Arguments
@@ -15,12 +17,13 @@ from rulekeep.engine.analysis.programs.entries import Clause, Entry
 from rulekeep.engine.analysis.programs.repository import current_branch
 from rulekeep.engine.analysis.programs.secrets import secrets_in
 from rulekeep.engine.analysis.programs.targets import path_effects
-from rulekeep.engine.analysis.programs.values import UNKNOWN, filled, holes, is_opaque, shown
+from rulekeep.engine.analysis.programs.values import UNKNOWN, filled, holes, is_known, is_opaque, shown
 from rulekeep.engine.analysis.programs.vocabulary import formatted_by
 from rulekeep.errors import UsageError
 from rulekeep.rules.effects import Command, Effect
 
 _CLUSTER_FLAGS = ("--context", "--kube-context", "--kubeconfig")
+_FLAG_STARTS = "-^/+"
 _NOT_KNOWN = Outcome()
 _OPERANDS = re.compile(r"\$(?P<first>-?\d+)(?P<range>\.\.(?P<last>-?\d+)?)?")
 
@@ -39,19 +42,20 @@ class Invocation:
 
     def values(self, source: str) -> list[str]:
         """What a source stands for: `a,b` is both, and `a|b` is the first that has a value."""
-        for choice in source.split("|") if source else ():
-            if found := [value for atom in choice.split(",") if atom for value in self._atom(atom)]:
+        for atoms in _choices(source):
+            found: list[str] = []
+            for atom in atoms:
+                found += self._atom(atom)
+            if found:
                 return found
         return []
 
     def setting(self, clause: Clause, key: str, default: str = "") -> list[str]:
-        return self.values(clause.settings.get(key, default))
+        return self.values(source) if (source := clause.settings.get(key, default)) else []
 
     def holds(self, condition: str) -> bool:
         """Whether any of the choices in `--force|$1=prod*` is given, and matches its pattern."""
-        return bool(condition) and any(
-            self._holds(*choice.split("=", 1)) for choice in condition.split("|") if choice
-        )
+        return bool(condition) and any(starmap(self._holds, _tests(condition)))
 
     def option(self, clause: Clause, key: str) -> bool:
         return self.holds(clause.settings.get(key, ""))
@@ -61,14 +65,16 @@ class Invocation:
 
     def _holds(self, atom: str, pattern: str | None = None) -> bool:
         if pattern is None:
-            return self.args.has(atom) or (atom not in self.args.values and bool(self._atom(atom)))
+            if atom in self.args.values:
+                return self.args.has(atom)
+            return atom[0] not in _FLAG_STARTS and bool(self._atom(atom))
         return any(fnmatchcase(shown(value).lower(), pattern.lower()) for value in self._atom(atom))
 
     def _atom(self, atom: str) -> list[str]:
+        if atom[0] in _FLAG_STARTS:
+            return list(self.args.values.get(atom, ()))
         context, operands = self.context, self.args.operands
         match atom[0], atom[1:]:
-            case "-" | "^" | "/" | "+", _:
-                return self.args.get(atom)
             case "'", literal:
                 return [literal]
             case "@", inner:
@@ -84,11 +90,7 @@ class Invocation:
     def _positional(self, name: str) -> list[str]:
         if name in _NAMED_SOURCES:
             return list(_NAMED_SOURCES[name](self))
-        if not (found := _OPERANDS.fullmatch(f"${name}")):
-            return []
-        first = int(found["first"])
-        last = int(found["last"] or -1) if found["range"] else first
-        return self.args.operands[first - 1 if first > 0 else first : last if last > 0 else last + 1 or None]
+        return self.args.operands[_operands(name)]
 
     def emit(self, effect: str, /, *, text: str = "", certain: bool = True, **facts: Sequence[str]) -> None:
         """Records one effect. A fact whose spellings are all holes is unknown."""
@@ -109,13 +111,15 @@ class Invocation:
 
     def _hides(self, text: str) -> bool:
         """A hole within a line is a date or a version. One that starts a line could say anything."""
+        if is_known(text) and "\0" not in text:
+            return False
         lines = filled(text, "\0").splitlines()
         return any(line.lstrip().startswith("\0") for line in lines) or bool(
             secrets_in(text, self.context.world)
         )
 
     def record(self, effects: Iterable[Effect], *, certain: bool = True) -> None:
-        self.context.record(effects if certain else (replace(effect, certain=False) for effect in effects))
+        self.context.record(effects if certain else (effect.but(certain=False) for effect in effects))
 
     def touch(
         self,
@@ -191,6 +195,25 @@ _NAMED_SOURCES: Mapping[str, Callable[[Invocation], Iterable[str]]] = {
     "formatted": lambda call: formatted_by(call.program),
     "unknown": lambda _: [UNKNOWN],
 }
+
+
+@lru_cache(maxsize=4096)
+def _choices(source: str) -> list[list[str]]:
+    return [list(filter(None, choice.split(","))) for choice in source.split("|")]
+
+
+@lru_cache(maxsize=4096)
+def _tests(condition: str) -> list[list[str]]:
+    return [choice.split("=", 1) for choice in condition.split("|") if choice]
+
+
+@lru_cache(maxsize=256)
+def _operands(name: str) -> slice:
+    if not (found := _OPERANDS.fullmatch(f"${name}")):
+        return slice(0)
+    first = int(found["first"])
+    last = int(found["last"] or -1) if found["range"] else first
+    return slice(first - 1 if first > 0 else first, last if last > 0 else last + 1 or None)
 
 
 def check_source(source: str) -> None:

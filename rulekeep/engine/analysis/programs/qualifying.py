@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from rulekeep.engine.analysis.programs.invocation import Invocation
 from rulekeep.engine.analysis.programs.values import is_opaque, shown
@@ -20,22 +20,25 @@ _MOST_NAMES = 40
 
 def named_environments(call: Invocation) -> list[str]:
     """The contexts, profiles and hosts that the command line selects."""
-    flags = listed("environment", "flags")
-    spaced = [value for flag, value in pairwise(call.argv) if flag in flags and not value.startswith("-")]
-    joined = [token.partition("=")[2] for token in call.argv if token.partition("=")[0] in flags]
-    set_so_far = (*call.context.scope.variables, *call.context.analysis.selected)
-    variables = map(
-        call.context.variable, sorted(listed("environment", "variables").intersection(set_so_far))
-    )
-    return [name for name in (*call.values(call.entry.env), *spaced, *joined, *variables) if name]
+    context, flags = call.context, listed("environment", "flags")
+    names = call.values(call.entry.env)
+    if not flags.isdisjoint(call.argv):
+        names += (value for flag, value in pairwise(call.argv) if flag in flags and not value.startswith("-"))
+    for token in call.argv:
+        if "=" in token and (parts := token.partition("="))[0] in flags:
+            names.append(parts[2])
+    selecting = listed("environment", "variables")
+    for variable in sorted(selecting.intersection(chain(context.scope.variables, context.analysis.selected))):
+        names.append(context.variable(variable) or "")
+    return list(filter(None, names))
+
+
+def needs_qualifying(call: Invocation, effects: list[Effect]) -> bool:
+    context = call.context
+    return bool(call.entry.facts or context.machine or context.container) or any(map(_reaches_out, effects))
 
 
 def qualified(call: Invocation, effects: list[Effect]) -> Iterator[Effect]:
-    if not (
-        call.entry.facts or call.context.machine or call.context.container or any(map(_reaches_out, effects))
-    ):
-        yield from effects
-        return
     shared = {fact: call.values(source) for fact, source in call.entry.facts.items()}
     selected = [*call.env, *call.context.env]
     named = environment(*_printable(selected))
@@ -68,7 +71,7 @@ def _reaches_out(effect: Effect) -> bool:
 
 
 def _has_environment(effect: Effect) -> bool:
-    return bool(lineage(effect.name) & listed("environment", "effects"))
+    return not lineage(effect.name).isdisjoint(listed("environment", "effects"))
 
 
 def _mentioned(call: Invocation) -> list[str]:

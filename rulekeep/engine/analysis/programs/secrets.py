@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from rulekeep.engine.analysis.locations import spellings
-from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, holes
+from rulekeep.engine.analysis.programs.values import UNKNOWN, Hole, holes, is_known
 from rulekeep.engine.analysis.programs.vocabulary import listed
 from rulekeep.engine.analysis.words import words_of
 from rulekeep.engine.analysis.world import World
@@ -27,5 +27,7 @@ def secret_in(hole: Hole, world: World) -> str:
 
 
 def secrets_in(output: str, world: World) -> list[str]:
-    names = (secret_in(hole, world) for hole in dict.fromkeys(holes(output.replace(UNKNOWN, ""))))
+    if is_known(output := output.replace(UNKNOWN, "")):
+        return []
+    names = (secret_in(hole, world) for hole in dict.fromkeys(holes(output)))
     return list(dict.fromkeys(filter(None, names)))

@@ -39,7 +39,7 @@ def path_effects(
         glob = has_wildcard(path) and not context.exists(path)
         found = on(path, recursive=recursive, glob=glob, include=tuple(include), exclude=tuple(exclude))
         lists_all = name == "file.list" and recursive and not include
-        return found[:1] + [e for e in found[1:] if not (lists_all and _is_on_a_file(e))]
+        return found[:1] + [e for e in found[1:] if not _is_on_a_file(e)] if lists_all else found
     first, hole, *_, last = pieces(path)
     if not first and isinstance(hole, Hole) and hole.roots:
         search = replace(hole, include=hole.include or tuple(include), exclude=(*hole.exclude, *exclude))

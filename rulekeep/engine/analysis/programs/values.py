@@ -55,7 +55,7 @@ def is_known(value: str) -> bool:
 
 def is_opaque(value: str) -> bool:
     """Whether nothing telling is left once the holes are taken out."""
-    return not is_known(value) and not any(char.isalnum() for char in filled(value, ""))
+    return _OPEN in value and not any(char.isalnum() for char in filled(value, ""))
 
 
 def filled(value: str, filler: str) -> str:

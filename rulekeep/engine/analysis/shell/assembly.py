@@ -48,6 +48,9 @@ Token = Word | Operator | Arrow | Doubt | Assignment | Redirect | Node
 
 
 def assemble(tokens: Iterable[Token]) -> Block:
+    tokens = list(tokens)
+    if Operator not in map(type, tokens):
+        return block_of(only) if (only := _command(tokens)) else Block()
     chains = []
     for run, ending in _split(list(_without_continuations(tokens)), ";", "&", "\n"):
         links, joint = [], "&&"
@@ -98,7 +101,7 @@ def _command(tokens: Sequence[Token]) -> Node | None:
             assignments.append(token)
         elif isinstance(token, Redirect):
             redirects.append(token)
-        elif not isinstance(token, Operator | Arrow | Doubt):
+        elif not isinstance(token, (Operator, Arrow, Doubt)):
             commands.append(token)
         arrow = token if isinstance(token, Arrow) else None
     if words or assignments or (redirects and not commands):

@@ -22,7 +22,7 @@ _SPLIT, _HELD = "\ue002", "\ue003"
 _LITERAL = re.compile(f"[^~{{{_SPLIT}{_HELD}]+")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Expander:
     context: Context
     run: Callable[[Block, Context], Outcome]

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import tempfile
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -32,16 +31,14 @@ def follow(
         if isinstance(command, str):
             outcome = run_source(argv[0], context)
         elif argv:
-            outcome = run_program(argv, context._replace(step=analysis.next_step()))
+            outcome = run_program(argv, context.next_step())
     except (PastLimitError, RecursionError):
         skim(" ".join(argv), context._replace(step=analysis.steps))
     if printed := [Effect("secret.print", {"name": (name,)}) for name in secrets_in(outcome.output, world)]:
         context._replace(step=max(analysis.steps - 1, 0)).record(printed)
     return [
-        replace(
-            effect,
-            decisive=effect.step in outcome.proven,
-            certain=effect.certain and not _is_hostless(effect),
+        effect.but(
+            decisive=effect.step in outcome.proven, certain=effect.certain and not _is_hostless(effect)
         )
         for effect in _distinct(analysis.effects)
     ]
@@ -65,6 +62,8 @@ def _known_variables(home: Path, project: Path, ours: Path, temporary: str) -> M
 
 def _distinct(effects: list[Effect]) -> list[Effect]:
     """Of two effects that differ only in certainty, the certain one stays."""
+    if len({(effect.name, effect.step) for effect in effects}) == len(effects):
+        return effects
     kept: dict[object, Effect] = {}
     for effect in effects:
         key = (

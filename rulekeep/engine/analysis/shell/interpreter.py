@@ -14,6 +14,7 @@ from rulekeep.engine.analysis.programs.dispatch import run_program
 from rulekeep.engine.analysis.programs.values import UNKNOWN, is_known
 from rulekeep.engine.analysis.shell import redirects, syntax
 from rulekeep.engine.analysis.shell.bash import parse_bash
+from rulekeep.engine.analysis.shell.everyday import parse_everyday
 from rulekeep.engine.analysis.shell.expansion import Expander
 from rulekeep.engine.analysis.shell.windows import parse_windows
 from rulekeep.rules.effects import Effect
@@ -24,7 +25,7 @@ _WINDOWS_PATH = re.compile(r"(?<=[\w.~:*\ue001])\\(?=[\w.*$\ue000]|$)")
 
 def run_source(source: str, context: Context) -> Outcome:
     if context.dialect == "bash":
-        return _block(parse_bash(source), context)
+        return _block(parse_everyday(source) or parse_bash(source), context)
     return _block(parse_windows(source, powershell=context.dialect == "powershell"), context)
 
 
@@ -35,6 +36,8 @@ def _note(effect: str, context: Context) -> None:
 
 
 def _block(block: syntax.Block, context: Context) -> Outcome:
+    if command := block.only_command:
+        return _node(command, context)
     if len(block.chains) > 1:
         _note("shell.chain", context)
     outputs, last, ensured = [], Outcome(""), frozenset[int]()
@@ -124,7 +127,7 @@ def _simple(command: syntax.Simple, context: Context) -> Outcome:
     }
     for assignment in command.assignments:
         _assign(assignment, context)
-    context = context._replace(step=context.analysis.next_step())
+    context = context.next_step()
     if command.doubtful:
         context._replace(certain=True).record([Effect("unknown")])
     if not argv:

@@ -81,6 +81,15 @@ class Chain:
 class Block:
     chains: tuple[Chain, ...] = ()
 
+    @property
+    def only_command(self) -> Node | None:
+        """The command, if the block is nothing more than that."""
+        if len(self.chains) != 1 or (chain := self.chains[0]).background or len(chain.links) != 1:
+            return None
+        joint, pipeline = chain.links[0]
+        is_alone = joint == "&&" and len(pipeline.commands) == 1 and not pipeline.negated
+        return pipeline.commands[0] if is_alone else None
+
 
 @value
 class Subshell:

@@ -9,6 +9,7 @@ from rulekeep.rules.content import mask
 from rulekeep.rules.decide import Objection, Verdict
 from rulekeep.rules.effects import EFFECTS
 from rulekeep.rules.grants import target_of
+from rulekeep.rules.printable import printable
 from rulekeep.rules.render import inert, quotation
 
 _MOST_RULES = 5
@@ -25,7 +26,7 @@ def grounds_for(objections: Sequence[Objection], verdict: Verdict) -> str:
     sentences = [_sentence(objection) for objection in deciding[:_MOST_RULES]]
     if len(deciding) > _MOST_RULES:
         sentences.append(f"{len(deciding) - _MOST_RULES} more rules object too.")
-    return " ".join(sentences)
+    return printable(" ".join(sentences))
 
 
 def _deciding(objections: Sequence[Objection], verdict: Verdict) -> list[Objection]:
@@ -61,7 +62,7 @@ def _way_on(objection: Objection) -> str:
     if isinstance(policy, p.ContentPolicy):
         return "Change the text and try again."
     if isinstance(policy, p.ActionDeny | p.PathDeny) and policy.instead:
-        return f"Use {policy.instead} instead."
+        return f"Use {printable(policy.instead)} instead."
     if objection.rule.is_hold:
         return "Say what you would do, and wait for the user's go-ahead."
     return "Do not try another way to the same end. Carry on without it, or tell the user what you need."

@@ -12,9 +12,11 @@ from rulekeep.adapters._audit.formats import FORMATS
 from rulekeep.adapters._audit.steps import Format
 from rulekeep.adapters._audit.transcripts import DAWN, Transcript, recognise
 from rulekeep.engine.project import checkout_of, project_of
+from rulekeep.engine.textfile import decode_leniently, fault_on
 from rulekeep.errors import UsageError
 
 _EXPECTED = "Claude Code, Codex or Gemini CLI transcript, or a list of OpenAI or Anthropic messages"
+_OPENING = 200
 
 
 @dataclass(slots=True)
@@ -55,7 +57,7 @@ def find_named(paths: Sequence[Path]) -> Found:
         )
         named += (found := search.recognised(files))
         if not found and path not in search.unreadable:
-            search.unreadable[path] = f"it {'holds' if path.is_dir() else 'is'} no {_EXPECTED}"
+            search.unreadable[path] = f"it holds no {_EXPECTED}" if path.is_dir() else _fault_of(path)
     result = search.grouped(named)
     if not result.conversations:
         path, why = next(
@@ -63,6 +65,12 @@ def find_named(paths: Sequence[Path]) -> Found:
         )
         raise UsageError(f"cannot audit {path}: {why}")
     return result
+
+
+def _fault_of(file: Path) -> str:
+    with file.open("rb") as raw:
+        opening = decode_leniently(raw.read(_OPENING)).lstrip("[{ \t\n")
+    return fault_on(1, opening[:1], f"it is no {_EXPECTED}")
 
 
 class _Search:

@@ -11,6 +11,7 @@ import typer
 from typer.core import TyperGroup
 
 from rulekeep.errors import RulekeepError
+from rulekeep.rules.printable import printable
 
 Commands = Mapping[str, Callable[..., None] | typer.Typer]
 
@@ -25,6 +26,14 @@ class Exit(IntEnum):
 
 class _Sections(TyperGroup):
     """Lists the commands under headings in plain text. Rich's panels would triple the time of `--help`."""
+
+    def invoke(self, ctx: Any) -> Any:
+        """A usage error quotes the arguments, which may be the names of files that someone else made."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = printable(error.message)
+            raise
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         width = max(map(len, self.commands))

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rulekeep.adapters._commands.app import AsJson, Commands
-from rulekeep.adapters._commands.terminal import console, plain, print_json, printable, say
+from rulekeep.adapters._commands.terminal import console, plain, print_json, say
 from rulekeep.errors import UsageError
+from rulekeep.rules.printable import printable
 
 if TYPE_CHECKING:
     from rulekeep.adapters._audit.findings import Audit

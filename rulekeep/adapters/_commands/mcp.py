@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from rulekeep.adapters._commands.app import Commands, SessionId
-from rulekeep.adapters._commands.terminal import printable
 from rulekeep.engine.extras import extra
 from rulekeep.errors import StoreError, UsageError
+from rulekeep.rules.printable import printable
 
 if TYPE_CHECKING:
     from rulekeep.adapters._mcp.target import Target

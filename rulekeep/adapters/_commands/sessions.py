@@ -9,8 +9,9 @@ import typer
 
 from rulekeep.adapters._commands.app import AsJson, Commands, SessionId
 from rulekeep.adapters._commands.choosing import listings, open_session, require_listing
-from rulekeep.adapters._commands.terminal import print_json, print_table, printable, say
+from rulekeep.adapters._commands.terminal import print_json, print_table, say
 from rulekeep.errors import NotFoundError, StoreError, UsageError
+from rulekeep.rules.printable import printable
 
 if TYPE_CHECKING:
     from rulekeep.engine.store.directory import Listing

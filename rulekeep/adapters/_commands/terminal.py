@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from rulekeep.engine.causes import cause_of
 from rulekeep.errors import RuleSyntaxError
+from rulekeep.rules.printable import printable
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -29,10 +30,6 @@ def plain(text: str, style: str = "") -> Text:
     from rich.text import Text
 
     return Text(printable(text), style=style)
-
-
-def printable(text: str) -> str:
-    return "".join(c if c.isprintable() or c in "\n\u200c\u200d" else " " for c in text)
 
 
 def say(text: str, style: str = "") -> None:

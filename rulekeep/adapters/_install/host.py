@@ -14,6 +14,7 @@ from typing import Any, ClassVar
 from rulekeep.adapters._install import jsonc
 from rulekeep.adapters._install.command import is_ours
 from rulekeep.adapters._install.settings_file import SettingsFile
+from rulekeep.engine.textfile import fault_on
 
 TIMEOUT_S = 30
 """What hosts are told to wait. They let a call run after it, so the client gives up sooner."""
@@ -153,7 +154,8 @@ def json_settings(text: str) -> dict[str, Any]:
     try:
         settings = jsonc.load(text) if text.strip() else {}
     except json.JSONDecodeError as error:
-        raise BrokenSettings(f"this is not JSON ({error.msg.lower()})", error.lineno) from None
+        fault = fault_on(error.lineno, text, error.msg.lower())
+        raise BrokenSettings(f"this is not JSON ({fault})", error.lineno) from None
     except (RecursionError, ValueError):
         raise BrokenSettings("a value is too long or nested too deeply", 1) from None
     if not isinstance(settings, dict):

@@ -11,6 +11,7 @@ import tree_sitter_javascript
 from tree_sitter import Language, Node, Parser
 
 from rulekeep.adapters._install.host import BrokenSettings
+from rulekeep.engine.textfile import fault_on
 
 _LANGUAGE = Language(tree_sitter_javascript.language())
 _WORDS = {"true": True, "false": False, "null": None}
@@ -73,7 +74,8 @@ def _descend(text: str, place: Sequence[str]) -> tuple[bytes, Node, Sequence[str
     data = f"({text}\n)".encode()
     root = Parser(_LANGUAGE).parse(data).root_node
     if fault := next(_faults(root), None):
-        raise BrokenSettings("this is not JSON5", min(_line(data, fault), text.rstrip().count("\n") + 1))
+        line = min(_line(data, fault), text.rstrip().count("\n") + 1)
+        raise BrokenSettings(f"this is not JSON5 ({fault_on(line, text, 'invalid syntax')})", line)
     node, name = _members(_members(_members(root)[0])[0])[0], "the settings"
     for depth, key in enumerate(place):
         if node.type != "object":
@@ -86,9 +88,13 @@ def _descend(text: str, place: Sequence[str]) -> tuple[bytes, Node, Sequence[str
 
 def _faults(node: Node) -> Iterator[Node]:
     """The innermost one first."""
-    for child in node.children if node.has_error else ():
+    for child in node.children:
         yield from _faults(child)
-    if node.is_error or node.is_missing:
+    # The grammar takes “a” for a name.
+    is_misquoted = (
+        node.type.endswith("identifier") and not (node.text or b"").decode().replace("$", "_").isidentifier()
+    )
+    if node.is_error or node.is_missing or is_misquoted:
         yield node
 
 

@@ -6,7 +6,6 @@ import shlex
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from rulekeep.adapters._commands.terminal import printable
 from rulekeep.adapters._frameworks import Run, ToolCall
 from rulekeep.adapters._mcp.target import Target
 from rulekeep.engine.analysis.world import Call
@@ -14,6 +13,7 @@ from rulekeep.engine.calls import Decision, failure
 from rulekeep.engine.records import arguments_of, fingerprint_of
 from rulekeep.errors import RulekeepError, UsageError
 from rulekeep.rules.grants import LIFETIME, StoppedCall
+from rulekeep.rules.printable import printable
 from rulekeep.rules.render import inert, quotation
 
 

@@ -26,6 +26,7 @@ from rulekeep.engine.analysis.own_files import own_changes
 from rulekeep.engine.analysis.walk import Filter
 from rulekeep.engine.analysis.watches import watch_of, watches
 from rulekeep.engine.analysis.world import World
+from rulekeep.engine.textfile import decode_leniently
 from rulekeep.rules.effects import Effect, includes
 
 MAX_FILE_BYTES = 256 * 1024
@@ -94,10 +95,9 @@ def read_small(path: str, world: World) -> str | None:
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_FILE_BYTES:
             return None
         with open(location, "rb", buffering=0) as file:  # noqa: PTH123
-            text = file.read(status.st_size or MAX_FILE_BYTES).decode(errors="replace")
+            return decode_leniently(file.read(status.st_size or MAX_FILE_BYTES))
     except OSError:
         return None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def is_device(path: str) -> bool:

@@ -15,6 +15,7 @@ from pydantic import AwareDatetime, ValidationError, model_validator
 from rulekeep.engine.store import directory, ledgers, schema, snapshot
 from rulekeep.engine.store.database import Database
 from rulekeep.engine.store.snapshot import Identity, Snapshot
+from rulekeep.engine.textfile import fault_on
 from rulekeep.errors import NotFoundError, UsageError
 from rulekeep.rules.conversation import Conversation
 from rulekeep.rules.decide import Mark
@@ -104,7 +105,7 @@ def parse_archive(text: str, name: str) -> Archive:
         if not (isinstance(version, int) and version > FORMAT):
             return Archive.model_validate(document)
     except json.JSONDecodeError as error:
-        fault = f"line {error.lineno}: {error.msg}"
+        fault = f"line {error.lineno}: {fault_on(error.lineno, text, error.msg)}"
     except ValidationError as error:
         first = error.errors()[0]
         fault = (

@@ -13,8 +13,8 @@ import tomlkit
 from rulekeep.adapters._install.command import is_ours
 from rulekeep.adapters._install.host import TIMEOUT_S, BrokenSettings, Hook, Host, Problem
 from rulekeep.adapters._install.settings_file import SettingsFile
+from rulekeep.engine.textfile import toml_fault
 
-_PLACE = re.compile(r" \(at (?:line (\d+), column \d+|end of document)\)")
 _AS_A_VALUE = re.compile(r"^[ \t]*(?:hooks[ \t]*[=.]|\[hooks[].])", re.MULTILINE)
 # A table, with the blank line before it. Comments after its last key belong to what follows.
 _TABLE = re.compile(
@@ -69,9 +69,8 @@ def _load(text: str) -> dict[str, Any]:
     try:
         return tomllib.loads(text)
     except tomllib.TOMLDecodeError as error:
-        place = _PLACE.search(str(error))
-        line = int(place[1]) if place and place[1] else text.rstrip().count("\n") + 1
-        raise BrokenSettings(f"this is not TOML ({_PLACE.sub('', str(error)).lower()})", line) from None
+        line, fault = toml_fault(error, text)
+        raise BrokenSettings(f"this is not TOML ({fault})", line) from None
 
 
 def _ours(text: str) -> list[dict[str, Any]]:

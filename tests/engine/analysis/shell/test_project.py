@@ -1,6 +1,7 @@
 """Commands whose meaning lies in the project's files."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -34,6 +35,13 @@ again: again
 def test_make_targets_are_followed(project, command, expected):
     project.write({"Makefile": MAKEFILE})
     assert project.does(command) == expected
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_script_is_followed_however_it_was_saved(project, encoding):
+    project.write({"tidy.ps1": ""})
+    Path(project.world.cwd, "tidy.ps1").write_bytes("Remove-Item a\r\nRemove-Item b\r\n".encode(encoding))
+    assert project.does("pwsh -File tidy.ps1") == {"file.delete a", "file.delete b"}
 
 
 def test_just_recipes_take_arguments(project):

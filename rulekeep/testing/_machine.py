@@ -133,6 +133,7 @@ class RevocationMachine(RuleBasedStateMachine):
     @initialize(data=st.data())
     def start_with_two_rules(self, data: st.DataObject) -> None:
         self.add(data, "ask", None)
+        self.call(data, data.draw(st.sampled_from(["ignore", "approve and repeat"]), label="answer"))
         self.add(data, "deny", 1)
 
     @rule(data=st.data(), verdict=st.sampled_from(["ask", "deny"]), hours=st.sampled_from([None, 1, 3]))

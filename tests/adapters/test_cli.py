@@ -13,6 +13,7 @@ PUSH = ("Bash", {"command": "git push origin main"})
 EVERY_COMMAND = {
     "migrate": "migrate",
     "doctor": "doctor",
+    "audit": "audit",
     "install": "install codex",
     "uninstall": "uninstall codex",
     "propose": "propose --describe",

@@ -95,7 +95,7 @@ def test_table_of_kinds_is_the_catalogue():
 
 def test_every_command_is_documented():
     documented = {re.search(r"`(\w+)", row)[1] for row in table("cli.md", "Commands")}
-    assert documented >= {command.name for command in (*app.registered_commands, *app.registered_groups)}
+    assert documented == {command.name for command in (*app.registered_commands, *app.registered_groups)}
 
 
 def test_every_public_name_and_method_is_documented():

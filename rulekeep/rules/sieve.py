@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, cached_property
 from typing import Generic, TypeVar
 
 from rulekeep.rules.patterns import KINDS, globs_in, path_matches, patterns_of_kind, words_in
@@ -27,11 +27,15 @@ class Sieve(Generic[T]):
 
     def add(self, globs: Sequence[str], thing: T) -> None:
         """File a thing that only matches if each of the globs matches some word."""
-        if clues := [clue for glob in reversed(globs) for clue in _clues(glob.casefold())]:
-            cut, text = min(clues, key=lambda clue: len(self._filed.get(clue[0], {}).get(clue[1], ())))
-            self._filed.setdefault(cut, {}).setdefault(text, []).append(thing)
-        else:
-            self._clueless.append(thing)
+        shared: list[list[T]] = []
+        for glob in reversed(globs):
+            for cut, text in _clues(glob.casefold()):
+                filed = self._filed.setdefault(cut, {})
+                if text not in filed:
+                    filed[text] = [thing]
+                    return
+                shared.append(filed[text])
+        min(shared, key=len, default=self._clueless).append(thing)
 
     def sift(self, words: Iterable[str]) -> list[T]:
         found, folded = list(self._clueless), set(map(str.casefold, words))
@@ -43,9 +47,9 @@ class Sieve(Generic[T]):
 
 
 def _clues(glob: str) -> list[tuple[_Cut, str]]:
-    start, *rest = _WILDCARD.split(glob)
-    if not rest:
+    if "*" not in glob and "?" not in glob:
         return [((0, None), glob)]
+    start, *rest = _WILDCARD.split(glob)
     clues: list[tuple[_Cut, str]] = [((0, len(start)), start), ((-len(rest[-1]), None), rest[-1])]
     return [(cut, text) for cut, text in clues if text]
 
@@ -55,9 +59,13 @@ class PathPatterns:
 
     def __init__(self, patterns: Iterable[str] = ()) -> None:
         self._patterns = sorted(set(patterns))
-        self._sieve = Sieve[str]()
+
+    @cached_property
+    def _sieve(self) -> Sieve[str]:
+        sieve = Sieve[str]()
         for pattern in self._patterns:
-            self._sieve.add(globs_in("path", pattern), pattern)
+            sieve.add(globs_in("path", pattern), pattern)
+        return sieve
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._patterns)

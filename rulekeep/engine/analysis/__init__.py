@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from rulekeep.engine.analysis.world import Call, World
     from rulekeep.rules.effects import Effect
 
-__all__ = ["analyse"]
+__all__ = ["analyse", "load"]
 
 
 def analyse(call: Call, world: World) -> list[Effect]:

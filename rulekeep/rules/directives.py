@@ -26,6 +26,8 @@ class Reference:
     """All rules, or all that fit the description."""
     position: int | None = None
     """"The first rule" is 0 and "the last one" -1."""
+    other: bool = False
+    """"The other rule" is not simply the one last spoken of."""
     category: Category | None = None
     """"The formatting rule" is one of the category `output`."""
     sparing: tuple[str, ...] = ()

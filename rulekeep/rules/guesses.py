@@ -195,6 +195,8 @@ def _pointed_at(desk: Desk, guess: d.Guess, rules: Sequence[Rule]) -> list[Rule]
         in_the_way = [rule for rule in rules if _is_in_the_way(desk, rule)]
         return in_the_way if change.lasting is False or guess.likely else []
     paused = isinstance(change, d.Resume) and all(rule.status == "suspended" for rule in rules)
+    if guess.reference.other and (guess.named or any(is_fresh(desk, rule) for rule in rules)):
+        return candidates(guess.reference, rules, ())
     if guess.named or paused or isinstance(change, d.Keep):
         return candidates(d.Reference(), rules, desk.conversation.focus)
     return [rule for rule in rules if is_fresh(desk, rule)]

@@ -25,7 +25,7 @@ def candidates(reference: Reference, rules: Sequence[Rule], focus: Sequence[str]
         fits = [(_fit(reference, rule), rule) for rule in rules]
         best = max((fit for fit, _ in fits), default=0)
         rules = [rule for fit, rule in fits if fit and (fit == best or reference.every)]
-    elif reference.position is None and not reference.every:
+    elif reference.position is None and not (reference.every or reference.other):
         return [rule for rule in rules if rule.id in focus] or list(rules)
     if reference.position is not None:
         return list(rules[reference.position :][:1]) if -len(rules) <= reference.position else []

@@ -181,6 +181,10 @@ def test_each_rule_keeps_its_own_words_and_what_they_need(text, words):
         ("STOP STOP STOP", "halt", Scope(ends="go-ahead")),
         ("No deploys for the next 2 hours.", "deny deploy", Scope(until=NOW.time + timedelta(hours=2))),
         ("Don't deploy until Friday.", "deny deploy", Scope(until=datetime(2026, 3, 6, tzinfo=UTC))),
+        ("Don't deploy until 5 pm.", "deny deploy", Scope(until=datetime(2026, 3, 4, 17, tzinfo=UTC))),
+        ("No deploys until 5pm tomorrow.", "deny deploy", Scope(until=datetime(2026, 3, 5, 17, tzinfo=UTC))),
+        ("No deploys until 9am on Friday.", "deny deploy", Scope(until=datetime(2026, 3, 6, 9, tzinfo=UTC))),
+        ("Bis morgen 9 Uhr nicht deployen.", "deny deploy", Scope(until=datetime(2026, 3, 5, 9, tzinfo=UTC))),
         ("Für diese Aufgabe nichts in lib/ ändern.", 'deny file.write path "lib/"', Scope(ends="task")),
         ("In your next 3 replies, use no emojis.", "deny emoji in replies", Scope(last_turn=8)),
         ("In your next 3 replies, use no emojis. What is DNS?", "deny emoji in replies", Scope(last_turn=7)),
@@ -211,3 +215,10 @@ def test_a_yes_to_an_offered_rule_keeps_both_speakers_words():
 def test_make_that_a_rule_keeps_a_turn_that_was_missed():
     rules = rules_in("make that a rule", user_said="the header is too big")
     assert [(rule.words, rule.tier) for rule in rules] == [("the header is too big", "reminder")]
+
+
+@pytest.mark.parametrize(
+    "offer", ["Shall I ask you before every commit from now on?", "Should I ask before committing?"]
+)
+def test_a_yes_to_an_offer_to_ask_first_is_enforced(offer):
+    assert [rule.policy for rule in rules_in("yes please", agent_said=offer)] == ["ask git.commit"]

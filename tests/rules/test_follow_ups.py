@@ -150,3 +150,41 @@ def test_a_hinted_lifting_cannot_be_proposed_as_a_rule(session):
     after(session, "don't edit anything in books/", "let's do away with the books restriction")
     with pytest.raises(UsageError, match="lift a rule"):
         session.propose("do away with the books restriction")
+
+
+@pytest.mark.parametrize(
+    ("turn", "left"),
+    [
+        ("drop the other rule", ["r1", "r2"]),
+        ("Vergiss die andere Regel.", ["r1", "r2"]),
+        ("keep the sudo rule, drop the other one", ["r2"]),
+        ("keep the push rule, drop the other one", ["r1"]),
+        ("Keep the sudo rule. Drop all other rules.", ["r2"]),
+        ("Never deploy. Forget the other rules.", ["r3"]),
+    ],
+)
+def test_the_other_rule_is_lifted_only_if_it_is_clear_which(session, turn, left):
+    after(session, "Never push to main.", "Never use sudo.", turn)
+    assert [rule.id for rule in session.rules()] == left
+
+
+@pytest.mark.parametrize("before", ["Rename foo to bar.", "Pause that rule.", "drop r1", "same for trunk"])
+def test_undo_that_brings_a_rule_back_but_lifts_none(session, before):
+    after(session, "Never push to main.", before)
+    verdicts(session, "git push origin main")
+    after(session, "undo that")
+    assert verdicts(session, "git push origin main") == ["deny"]
+
+
+@pytest.mark.parametrize(
+    ("turn", "reach"),
+    [
+        ("Keep that rule for all future sessions in this project.", "project"),
+        ("Remember that for all my projects.", "owner"),
+        ("Keep that rule everywhere.", "owner"),
+        ("Merk dir das für alle meine Projekte.", "owner"),
+    ],
+)
+def test_a_rule_is_kept_as_widely_as_was_said(session, turn, reach):
+    after(session, "Never push to main.", turn)
+    assert [rule.scope.reach for rule in session.rules()] == [reach]

@@ -45,6 +45,10 @@ def amendment_of(said: Utterance, now: Moment, *, after_rule: Callable[[], bool]
         return d.Confirm(said.text)
     if said.questions or said.supposes or is_hearsay(said) or _negates_its_verb(said):
         return None
+    if frame.kind == "revoke" and reference_to(frame["rule"] or frame["vague"]).other:
+        return (
+            None  # It depends on the rest of the turn, which a guess sees: "keep this rule, drop the other".
+        )
     subject = frame["rule"] or _rule_before(said, frame)
     if not frame.kind or not _is_about_a_rule(said, frame, subject, after_rule):
         return _hinted(said, after_rule)
@@ -149,7 +153,8 @@ def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) ->
         case "resume":
             return d.Resume(words, rule)
         case "keep":
-            return d.Keep(words, rule, "owner" if has(said.idioms, "EVERY_SESSION", "REACH") else "project")
+            everywhere = has(said.idioms, "EVERY_SESSION", "REACH") and scope.reach != "project"
+            return d.Keep(words, rule, "owner" if everywhere else "project")
         case "retune" if numbers := meanings(said.phrases, "AMOUNT") or meanings(said.phrases, "NUMBER"):
             return d.Retune(words, rule, Decimal(numbers[-1]))
         case "widen" if hints_of(said)("narrows") or has(said.marks, "AGAIN", "STILL"):

@@ -36,6 +36,7 @@ def reference_to(words: Words) -> Reference:
         keywords=keywords,
         every=several or (has(words, "EVERY", "ANYTHING") and not keywords),
         position=int(ordinal["ORDINAL"]) if ordinal and not keywords else None,
+        other=has(words, "ELSE") and not keywords,
     )
 
 

@@ -14,6 +14,7 @@ from rulekeep.grammar.changing.descriptions import (
     keywords_in,
     name_at_end,
     own_text,
+    reference_to,
     selectors_in,
 )
 from rulekeep.grammar.hints import hints_of, sentence_hints
@@ -127,7 +128,7 @@ class _Clause:
         else:
             yield from self._rewritings()
             yield from () if hints("negated", "stays") else self._loosenings()
-            if hints("ends") and not hints.rest and not hints("negated", "rule"):
+            if hints("ends", "undoes") and not hints.rest and not hints("negated", "rule"):
                 yield d.Resume(words)  # "Scratch that", said of a lifting.
 
     def _retargeting(self) -> d.Widen | None:
@@ -239,10 +240,13 @@ class _Clause:
         kept, spared = _split_at_exception(words) if around("every") else (words, [])
         telling = [word for word in kept if self._is_telling(word)]
         policies = (*formats_named(telling), *denials(actions_named(telling)))
-        reference = d.Reference(policies=policies, keywords=keywords_in(telling), every=around("every"))
+        keywords = keywords_in(telling)
+        other = has(words, "ELSE") and not keywords
+        every = around("every") or (other and reference_to(words).every)
+        reference = d.Reference(policies=policies, keywords=keywords, every=every, other=other)
         if around("style") and not reference.keywords:
             return d.Reference(category="output")
-        if around("every"):
+        if every or other:
             spared += [
                 word for said in self._turn if hints_of(said)("stays", "excepts") for word in said.words
             ]

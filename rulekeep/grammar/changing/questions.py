@@ -10,7 +10,7 @@ from rulekeep.grammar.deeds.vocabulary import COMMANDS, templates
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.syntax.clauses import Clause
-from rulekeep.grammar.syntax.words import GLUE, Word, classes, first, has, meanings, without
+from rulekeep.grammar.syntax.words import GLUE, Word, classes, first, has, implied, meanings, without
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.rules.policies import Action
 from rulekeep.rules.shown import shows_draft
@@ -110,4 +110,8 @@ def _proposal(sentence: list[Utterance], offer: Word | None, idioms: list[Word])
         if not any(other.start <= word.start < other.end for other in framing)
         and not (offer and word.text and word.start < offer.start and "STANDING" not in word)
     ]
+    # In "shall I ask you before ...", the plain words have the "I ask" of "unless I ask".
+    asks = offer and any("I_SAY" in w and offer.start < w.start < offer.end for w in sentence[-1].words)
+    if asks and has(words, "BEFORE"):
+        words.insert(0, implied("ASK", "ask"))
     return replace(sentence[0], clause=Clause(words), idioms=[])

@@ -131,8 +131,11 @@ def report_opening(project: Path, clock: str) -> None:
     rows = []
     for count in opening.IN_FORCE:
         taken = (opening.measure(store, project, count, start, clock) for start in opening.STARTS)
-        rows.append([f"{opening.EVENTS:,}", f"{count:,}", *(f"{t * 1e3:.0f}" for t in taken)])
+        cells = (f"{opened * 1e3:.0f}; {answered * 1e3:.0f}" for opened, answered in taken)
+        rows.append([f"{opening.EVENTS:,}", f"{count:,}", *cells])
+    print("Until `Session(...)` returns; until its first check does.\n")
     table(["events", "rules in force", *(f"{start}, ms" for start in opening.STARTS)], rows)
+    table(["from rulekeep import Session, ms"], [[f"{opening.measure_import(clock) * 1e3:.0f}"]])
 
 
 def report_turns(project: Path, now: Callable[[], float]) -> None:

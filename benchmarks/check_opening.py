@@ -34,14 +34,27 @@ def fill(store: Path, project: Path) -> None:
     stores.fill(store, project, ledgers)
 
 
-def measure(store: Path, project: Path, in_force: int, start: str, clock: str) -> float:
-    """The median of three processes, or one where that takes seconds."""
-    command = [sys.executable, "-m", __name__, str(store), str(project), str(in_force), start, clock]
-    runs = 1 if in_force == EVENTS else 3
-    return statistics.median(float(subprocess.check_output(command)) for _ in range(runs))
+def measure(store: Path, project: Path, in_force: int, start: str, clock: str) -> tuple[float, float]:
+    """Until `Session(...)` returns, and until its first check does."""
+    command = ["-m", __name__, str(store), str(project), str(in_force), start, clock]
+    opened, answered = _medians(command, runs=1 if in_force == EVENTS else 3)
+    return opened, answered
 
 
-def _open_once(store: str, project: str, in_force: str, start: str, clock: str) -> float:
+def measure_import(clock: str) -> float:
+    """What a new process has spent before it can open a session."""
+    code = (
+        f"from time import {clock} as now; began = now(); from rulekeep import Session; print(now() - began)"
+    )
+    return _medians(["-c", code], runs=3)[0]
+
+
+def _medians(arguments: list[str], runs: int) -> list[float]:
+    printed = (subprocess.check_output([sys.executable, *arguments]).split() for _ in range(runs))
+    return [statistics.median(map(float, column)) for column in zip(*printed, strict=True)]
+
+
+def _open_once(store: str, project: str, in_force: str, start: str, clock: str) -> tuple[float, float]:
     now: Callable[[], float] = getattr(time, clock)
     process, kind = STARTS[start]
     call = work.allowed(kind, range(1))[0]
@@ -49,11 +62,12 @@ def _open_once(store: str, project: str, in_force: str, start: str, clock: str) 
         Session("other-0", store=store, cwd=project).check(*work.allowed(kind, range(10, 11))[0])
     began = now()
     session = Session(f"long-{in_force}", store=store, cwd=project)
+    opened = now()
     verdict = session.check(*call).verdict
-    taken = now() - began
+    answered = now()
     assert (verdict, len(session.rules())) == ("allow", int(in_force))
-    return taken
+    return opened - began, answered - began
 
 
 if __name__ == "__main__":
-    print(_open_once(*sys.argv[1:]))
+    print(*_open_once(*sys.argv[1:]))

@@ -12,7 +12,7 @@ from typing import Any, Concatenate, Literal, ParamSpec, Protocol, Self, TypeVar
 
 from rulekeep.adapters._guards import Approver, Options, wrap
 from rulekeep.adapters._tool import Tool, propose_tool
-from rulekeep.engine import validation
+from rulekeep.engine import analysis, validation
 from rulekeep.engine.models.compiler import Choice
 from rulekeep.engine.outside import PolicyChoice
 from rulekeep.engine.reporting import OnChange, OnDecision
@@ -28,6 +28,7 @@ S = TypeVar("S")
 F = TypeVar("F", bound=Callable[..., Any])
 
 _entered: ContextVar[tuple[Session, ...]] = ContextVar("rulekeep_sessions", default=())
+analysis.load()  # So that an application's first check does not wait for it.
 
 
 class _ReasonDecorator(Protocol):

@@ -58,7 +58,8 @@ class Workspace:
             raise UsageError(
                 f'the session "{session_id}" belongs to another owner; give each owner their own ids'
             )
-        self._latest = Snapshot.empty(self.identity)
+        self._latest: tuple[object, Snapshot] = (None, Snapshot.empty(self.identity))
+        """A version of the store, and the session as it was then or later."""
         self.folder = Path(self.identity.folder)
         self._standing = lru_cache(maxsize=1)(partial(_standing, self.identity.project))
         checkout = checkout_of(self.folder)
@@ -100,7 +101,7 @@ class Workspace:
 
     def at_rest(self) -> RuleIndex | None:
         """The rules in force as they are now. None if something is due, which only `run` sees to."""
-        state = self._latest = snapshot.refreshed(self.database, self._latest)
+        state = self._current()
         standing, now = self._stored(state), self.now()
         is_due = (
             standing.horizon.is_over(Moment(state.conversation.turn, now))
@@ -121,7 +122,7 @@ class Workspace:
         Most work changes nothing, so it is tried without the write lock first. If it does change
         something and another writer came between, it is done again: it must have no other effects.
         """
-        seen = self._latest = snapshot.refreshed(self.database, self._latest)
+        seen = self._current()
         desk, result = self._attempt(seen, work, by, new_turn)
         if _is_unchanged(seen, desk) and not (is_use and _is_idle(seen, desk.book.now.time)):
             return result
@@ -162,6 +163,13 @@ class Workspace:
         if book.events:
             desk.close_batch()
         return desk, result
+
+    def _current(self) -> Snapshot:
+        version, (known_version, state) = self.database.version(), self._latest
+        if version != known_version:
+            state = snapshot.refreshed(self.database, state)
+            self._latest = version, state
+        return state
 
     def _stored(self, state: Snapshot) -> Standing:
         return self._standing(self.rules_file.load(), self.project_file.load(), state.kept, state.own)

@@ -48,6 +48,8 @@ class RuleIndex:
         """Every rule that may object to the call or need to remember it, in the rules' order."""
         met: dict[int, list[Effect]] = {}
         for effect in effects:
+            if effect.name in self.unnoticed:
+                continue
             places: set[int] = set()
             for shelf in self._shelves[effect.name]:
                 places.update(shelf.find(effect))

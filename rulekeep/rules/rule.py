@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
@@ -18,6 +17,7 @@ from rulekeep.rules.policies import (
     bound_actions,
 )
 from rulekeep.rules.printer import print_policies
+from rulekeep.rules.value import value
 
 Category = Literal["action", "information", "process", "preference", "output"]
 Compiler = Literal[
@@ -40,7 +40,7 @@ def category_of(policies: tuple[Policy, ...]) -> Category:
     return "process" if isinstance(policies[0], Prerequisite) else "action"
 
 
-@dataclass(frozen=True, slots=True)
+@value
 class Moment:
     """Where a session stands: the number of the user's current turn, and the time."""
 

@@ -6,7 +6,8 @@ from contextlib import closing
 import pytest
 
 from rulekeep import Session
-from rulekeep.engine import stamps
+from rulekeep.engine import checking, stamps, workspace
+from rulekeep.engine.store import snapshot
 from rulekeep.rules.ledger import Event
 
 WRITE = ("Write", {"file_path": "src/app.py", "content": ""})
@@ -50,6 +51,34 @@ def test_opening_a_session_to_check_parses_one_event_for_each_standing_rule(stor
     assert [rule.id for rule in opened.rules()] == ["r1", "r9", "r10", "r12"]
     assert len(parsed) == 5
     assert (opened.history(), opened.rules(all=True)) == (session.history(), session.rules(all=True))
+
+
+def test_a_call_that_concerns_no_rule_reads_no_row_until_the_store_changes(store, project, monkeypatch):
+    session, other = (Session("s", store=store, cwd=project) for _ in range(2))
+    session.add('deny file.write path "docs/**"')
+    session.check(*WRITE)
+    with monkeypatch.context() as patch:
+        patch.delattr(snapshot, "refreshed")
+        patch.delattr(workspace, "Desk")
+        assert session.check(*WRITE).verdict == "allow"
+    other.add('deny file.write path "src/**"')
+    assert session.check(*WRITE).rules == ("r2",)
+    other.revoke("r2")
+    assert session.check(*WRITE).verdict == "allow"
+
+
+def test_a_rule_that_arrives_during_a_check_has_its_paths_looked_for(store, project, monkeypatch):
+    session, other = (Session("s", store=store, cwd=project) for _ in range(2))
+    session.add('limit run "grep" 5 per session')
+    analyse = checking.analyse
+
+    def overtaken(call, world):
+        monkeypatch.setattr(checking, "analyse", analyse)
+        other.add('deny file.read path "vault/keys/**"')
+        return analyse(call, world)
+
+    monkeypatch.setattr(checking, "analyse", overtaken)
+    assert session.check(*SEARCH).rules == ("r2",)
 
 
 def test_a_rule_that_comes_back_takes_its_old_place(store, project):

@@ -67,7 +67,7 @@ def _may_pass_a_link(path: str, trusted: str) -> bool:
     if ".." in path or path.startswith("//") or os.name == "nt":
         return True
     location, rest = ("", path) if (inner := below(path, trusted)) is None else (trusted, inner)
-    for part in _parts(rest):
+    for part in filter(None, rest.split("/")):
         location = f"{location}/{part}"
         try:
             if stat.S_ISLNK(os.lstat(location).st_mode):

@@ -48,9 +48,9 @@ _KNOWN = WeakKeyDictionary[World, _Places]()
 
 
 def _places_in(world: World) -> _Places:
-    if world not in _KNOWN:
-        _KNOWN[world] = _places(world.project, world.cwd, world.home, world.rulekeep_home, world.protected)
-    return _KNOWN[world]
+    return _KNOWN.get(world) or _KNOWN.setdefault(
+        world, _places(world.project, world.cwd, world.home, world.rulekeep_home, world.protected)
+    )
 
 
 @lru_cache(maxsize=64)

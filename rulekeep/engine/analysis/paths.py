@@ -61,11 +61,11 @@ def file_effects(
     if ".." not in path and is_device(named):
         return []
     writes = includes("file.write", name)
-    if name in world.unnoticed and not writes:
-        world = world.unwatched
-    narrowed = Filter.of(exclude, include) if recursive or name == "file.move" else None
+    unnoticed = name in world.unnoticed and not writes
+    world = world.unwatched if unnoticed else world
+    narrowed = Filter.of(exclude, include) if (recursive or name == "file.move") and not unnoticed else None
     globbed = glob and len(path) <= walk.LONGEST_GLOB and walk.has_wildcard(path)
-    links = watches(world).placed.links(world)
+    links = {} if unnoticed else watches(world).placed.links(world)
     reached: dict[str, bool] = {}
     for match, certain in _matches(absolute, world).items() if globbed else [(absolute, True)]:
         reached[locate(match, world.cwd, world) if globbed else named] = certain

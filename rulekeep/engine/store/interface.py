@@ -50,6 +50,10 @@ class Database(ABC):
         The query is compiled once, so it should be a constant. Column types convert no values here.
         """
 
+    def version(self) -> object:
+        """A value that equals an earlier one only if nothing was written in between. Cheaper than `first`."""
+        return object()
+
     @abstractmethod
     def scrub(self) -> None:
         """Get rid of what is left of deleted rows, as far as a client can."""

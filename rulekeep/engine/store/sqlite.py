@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
+import sqlalchemy.dialects.sqlite  # Now, and not as the first session opens.
 from sqlalchemy.exc import SQLAlchemyError
 
 from rulekeep.engine.store import files, formats, schema
@@ -50,11 +51,12 @@ class Sqlite(Database):
         engine = sa.create_engine("sqlite://", pool=pool(creator), paramstyle="named", hide_parameters=True)
         super().__init__(str(path or "in memory"), engine)
         self.path = path
+        self._location = str(path)
         self._inode = path.stat().st_ino if path else 0
         # Threads queue here rather than in SQLite's busy loop. A store in memory has one connection.
         self._lock = threading.RLock()
         self._spare: list[sqlite3.Connection] = []
-        """Idle connections for `first`, which cannot afford the pool."""
+        """Idle connections for `first` and `version`, which cannot afford the pool."""
         weakref.finalize(self, _close_all, self._spare)
         if path:
             self.first_format = self._migrate(path)
@@ -83,16 +85,25 @@ class Sqlite(Database):
             with self.read() as reading:
                 row = reading.exec_driver_sql(sql, constants | params).first()
             return None if row is None else tuple(row)
+        _, rows = self._on_a_spare(sql, constants | params)
+        return rows[0] if rows else None
+
+    def version(self) -> object:
+        """Each connection counts the others' commits in its own way, and a spare one makes none."""
+        return self._on_a_spare("PRAGMA data_version", {}) if self.path else super().version()
+
+    def _on_a_spare(
+        self, sql: str, params: dict[str, Any]
+    ) -> tuple[sqlite3.Connection, list[tuple[Any, ...]]]:
         self._require_file()
         try:
             connection = self._take_spare()
             try:
-                rows = connection.execute(sql, constants | params).fetchall()
+                return connection, connection.execute(sql, params).fetchall()
             finally:
                 self._spare.append(connection)
         except sqlite3.Error as error:
             raise self._explain(error) from error
-        return rows[0] if rows else None
 
     def _take_spare(self) -> sqlite3.Connection:
         try:
@@ -124,7 +135,7 @@ class Sqlite(Database):
     def _require_file(self) -> None:
         """SQLite would go on with the old file, and never see a rule that is added to the new one."""
         try:
-            if self.path is None or os.stat(self.path).st_ino == self._inode:  # noqa: PTH116 - quicker.
+            if self.path is None or os.stat(self._location).st_ino == self._inode:  # noqa: PTH116 - quicker.
                 return
         except OSError:
             pass

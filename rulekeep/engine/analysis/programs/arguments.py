@@ -115,7 +115,7 @@ class _Parser:
                 self._record(name, value if equals else None)
             else:
                 self._take_bundle(token)
-        self.result.spelt |= {shown(token), shown(token).partition("=")[0]}
+        self.result.spelt.update((spelt := shown(token), spelt.partition("=")[0]))
         return True
 
     def _completed(self, name: str) -> str:
@@ -144,7 +144,9 @@ class _Parser:
             values.append(self.tokens.popleft())
         for spelling in flag.spellings:
             self.result.values.setdefault(f"^{spelling}" if flag.leading else spelling, []).extend(values)
-            self.result.spelt.update(map(shown, [spelling, *(f"{spelling}={value}" for value in values)]))
+            self.result.spelt.add(shown(spelling))
+            for given in values:
+                self.result.spelt.add(shown(f"{spelling}={given}"))
 
     def _value_follows(self) -> bool:
         """Whether a flag that the entry does not list seems to take the next argument."""

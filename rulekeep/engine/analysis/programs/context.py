@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -116,7 +117,8 @@ class Context(NamedTuple):
 
     def record(self, effects: Iterable[Effect]) -> None:
         for effect in effects:
-            via = tuple(dict.fromkeys((*self.via, *effect.facts.get("via", ()))))
+            own = effect.facts.get("via")
+            via = tuple(dict.fromkeys((*self.via, *own))) if own else self.via
             self.analysis.effects.append(
                 effect.but(
                     facts={**effect.facts, "via": via} if via else effect.facts,
@@ -164,4 +166,4 @@ class Context(NamedTuple):
         """Stands for what a program reads from `path`, where `-` is its input."""
         if path in ("-", "/dev/stdin"):
             return UNKNOWN if self.stdin is None else self.stdin
-        return str(Hole(file=str(self.locate(filled(path, "…")))))
+        return str(Hole(file=os.path.normpath(self._location(filled(path, "…")))))

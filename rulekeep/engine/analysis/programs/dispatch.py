@@ -63,6 +63,8 @@ def run_program(argv: Sequence[str], context: Context) -> Outcome:
 
 def _bare_name(path: str) -> str:
     """`$PYTHON` and `$KUBECTL` are taken at their word."""
+    if path.isalnum():
+        return path
     name = path.rstrip("/").rpartition("/")[2]
     if is_opaque(name) and (variable := holes(name)[0].variable):
         return variable.lower().removesuffix("_bin").removesuffix("_cmd")
@@ -94,8 +96,8 @@ def _record_run(call: Invocation, *, asks_for_help: bool) -> None:
     if asks_for_help:
         call.record([Effect("run", {"command": (printed,)}, Command(call.program, (), flags))])
         return
-    for subcommand in dict.fromkeys((tuple(map(shown, args.subcommand)), tuple(map(shown, args.usual)))):
-        command = Command(call.program, (*subcommand, *operands), flags)
+    for subcommand in (args.usual,) if args.subcommand == args.usual else (args.subcommand, args.usual):
+        command = Command(call.program, (*map(shown, subcommand), *operands), flags)
         call.record([Effect("run", {"command": (printed,)}, command)])
 
 

@@ -58,9 +58,11 @@ class Invocation:
         return bool(condition) and any(starmap(self._holds, _tests(condition)))
 
     def option(self, clause: Clause, key: str) -> bool:
-        return self.holds(clause.settings.get(key, ""))
+        return key in clause.settings and self.holds(clause.settings[key])
 
     def applies(self, clause: Clause) -> bool:
+        if not (clause.required or clause.excluded):
+            return True
         return all(map(self.holds, clause.required)) and not any(map(self.holds, clause.excluded))
 
     def _holds(self, atom: str, pattern: str | None = None) -> bool:

@@ -34,7 +34,7 @@ def effects_of(call: Call, world: World) -> list[Effect]:
     text = files.without_replaced(args.text())
     if call.declared:
         effects = _declared(call.declared, name, args, world)
-    elif effects := programs.patched(name, args, programs.moved(args, world)):
+    elif effects := programs.patched(name, args, world):
         text = "\n".join(dict.fromkeys(line for e in effects for line in (e.facts["path"][0], e.text)))
     elif (ran := programs.executed(name, args, world)) is not None:
         effects = ran

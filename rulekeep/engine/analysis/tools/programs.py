@@ -31,7 +31,8 @@ def patched(name: ToolName, args: Arguments, world: World) -> list[Effect]:
     for field in args.fields("patch"):
         for text in strings_in([field.value]):
             enveloped = text.lstrip().startswith("*** Begin Patch") and field.key != "content"
-            if (enveloped or name.hints & {"patch", "diff"}) and (effects := patch_effects(text, world)):
+            is_patch = enveloped or "patch" in name.hints or "diff" in name.hints
+            if is_patch and (effects := patch_effects(text, moved(args, world))):
                 return effects if not name.hints & _SHELL_WORDS else []
     return []
 
@@ -90,12 +91,13 @@ def _code(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
 
 
 def _command(name: ToolName, args: Arguments, world: World) -> list[Effect] | None:
-    types = not args.fields("command") and (
+    commands = args.fields("command")
+    types = not commands and (
         name.joined_in_full in _TYPING
         or name.joined in _TYPING
         or (name.joined in _SHELL_WORDS and bool(args.fields("typed")))
     )
-    fields = args.fields("typed" if types else "command")
+    fields = args.fields("typed") if types else commands
     is_shell = bool(name.hints & _SHELL_WORDS)
     if not fields or not (types or is_shell or (name.runs and not args.fields("path"))):
         return [] if types else None

@@ -7,7 +7,7 @@ import re
 import shlex
 import tomllib
 from collections.abc import Mapping
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -131,7 +131,7 @@ def _code(script: Any) -> str:
 
 def _manifests(call: Invocation, clause: Clause) -> list[Path]:
     context, file = call.context, clause.settings.get("file", "package.json")
-    folders = (context.scope.cwd, *context.scope.cwd.parents)
+    folders = chain([context.scope.cwd], context.scope.cwd.parents)
     nearest = next((folder for folder in folders if context.exists(str(folder / file))), context.scope.cwd)
     wanted = call.setting(clause, "workspace") or (["*"] if call.option(clause, "everywhere") else [])
     if not wanted:

@@ -34,6 +34,9 @@ def changes(events: Iterable[Event], notices: Iterable[Notice], language: str) -
     last = {event.rule.id: event for event in events if event.rule.tier != "remark"}
     moved = {event.rule.words for event in last.values() if event.kind == "kept"}
     told = [e for e in last.values() if not (e.kind == "superseded" and e.rule.words in moved)]
+    # "It still holds afterwards" is untrue of a hold that the same words have ended.
+    ended = {rule_id for rule_id, event in last.items() if event.kind == "expired"}
+    notices = [n for n in notices if n.kind != "granted" or not ended or {r.id for r in n.rules} - ended]
     return [_of_event(event, language) for event in told] + [_of_notice(n, language) for n in notices]
 
 

@@ -160,6 +160,7 @@ def test_a_hinted_lifting_cannot_be_proposed_as_a_rule(session):
         ("keep the sudo rule, drop the other one", ["r2"]),
         ("keep the push rule, drop the other one", ["r1"]),
         ("Keep the sudo rule. Drop all other rules.", ["r2"]),
+        ("Behalte die sudo-Regel, vergiss die anderen Regeln.", ["r2"]),
         ("Never deploy. Forget the other rules.", ["r3"]),
     ],
 )
@@ -188,3 +189,9 @@ def test_undo_that_brings_a_rule_back_but_lifts_none(session, before):
 def test_a_rule_is_kept_as_widely_as_was_said(session, turn, reach):
     after(session, "Never push to main.", turn)
     assert [rule.scope.reach for rule in session.rules()] == [reach]
+
+
+def test_a_hold_that_a_request_ends_is_not_said_to_go_on(session):
+    after(session, "Don't push until I say.")
+    verdicts(session, "git push")
+    assert [change.kind for change in session.observe("push it")] == ["expired"]

@@ -11,6 +11,7 @@ _LINE_OR_SENTENCE_START = re.compile(r"[.!?] +|\n")
 _PARAGRAPH_BREAK = re.compile(r"\r?\n[ \t\r]*\n\s*")
 _VISIBLE = re.compile(r"\S")
 _LINE = re.compile(r"[^\r\n]+")
+_HEADERS = re.compile(r"(?:[ \t]*(?:[\w-]{1,20}: |-{2})[^\n]*+\n?){2,}+")
 _RULER = re.compile(r"^[ \t]*[-=_*]{3,}[ \t\r]*$", re.MULTILINE)
 _CLOSING_QUOTES = {
     '"': re.compile(r'(?<=\S)"(?!\w)|^"(?=\s|$)', re.MULTILINE),
@@ -141,7 +142,8 @@ class Pastes:
             end = gap.start() if gap else self._limit
             if letter and (signed := self._signature_end(position, end)):
                 return signed
-            if gap is None or self._user_speaks(gap.end(), letter=letter):
+            body_follows = letter and position == start and _HEADERS.fullmatch(self._text, start, end)
+            if gap is None or (not body_follows and self._user_speaks(gap.end(), letter=letter)):
                 return self._before_last_word(position, end)
             position = gap.end()
 

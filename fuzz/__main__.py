@@ -59,6 +59,7 @@ def main() -> None:
     corpus = Path(tempfile.mkdtemp(prefix="rulekeep-fuzz-"))
     for number, seed in enumerate(random.sample(seeds, min(len(seeds), _MOST_SEEDS))):
         (corpus / str(number)).write_bytes(seed)
+    target.run(seeds[-1])  # What loads on first use must not count as a hang.
     defaults = ["-max_total_time=600", "-timeout=30", "-max_len=4096", f"-artifact_prefix={findings}/"]
     atheris.Setup([sys.argv[0], *defaults, *flags, str(corpus)], target.run, custom_mutator=_mutator(seeds))
     atheris.Fuzz()

@@ -1,5 +1,7 @@
 """The entry point of the `rulekeep` command. Whatever goes wrong ends in one line and an exit code."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -8,6 +10,9 @@ import sys
 def main() -> None:
     if host := _hooked_host():
         _relay(host)
+    # Imports make many objects and little garbage. Sifting them, now and on exit, takes a fifth of a command.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # Imported only now: Typer alone takes several times as long as a whole hook.
     from rulekeep.adapters._commands.app import Exit, app
     from rulekeep.adapters._commands.terminal import report

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from rulekeep.errors import UsageError
-from rulekeep.grammar.context import Context
-from rulekeep.rules import suggestions, turns
 from rulekeep.rules.content import mask
 from rulekeep.rules.conversation import Desk
 
@@ -14,9 +12,11 @@ _LONGEST_KEPT_MESSAGE = 8000
 
 def hear_user(desk: Desk, text: str) -> None:
     """Settle a turn as the grammar reads it. The grammar loads only now, since checking calls needs none."""
+    from rulekeep.grammar.context import Context
     from rulekeep.grammar.model.quotes import RECENT_TURNS, own_words
     from rulekeep.grammar.reader import read_sentences
     from rulekeep.grammar.segment import segment
+    from rulekeep.rules import suggestions, turns
 
     if len(text) > LONGEST_TURN:
         raise UsageError(

@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from rulekeep.engine.calls import Decision
 from rulekeep.engine.listening import hear_agent
-from rulekeep.engine.replies import reply_fault
 from rulekeep.rules import policies as p
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.decide import Objection, is_prepared, missing_step
@@ -48,5 +47,7 @@ def _fault(desk: Desk, policy: p.Policy, text: str) -> str | None:
     if isinstance(policy, p.OutputFormat) or (
         isinstance(policy, p.ContentDeny | p.ContentRequire) and policy.replies
     ):
+        from rulekeep.engine.replies import reply_fault  # Most sessions have no rule on replies.
+
         return reply_fault(policy, text)
     return None

@@ -1,4 +1,7 @@
-"""The session: everything that an adapter can ask of rulekeep."""
+"""The session: everything that an adapter can ask of rulekeep.
+
+What reads words is imported where it is used, so that a process that only lists or checks starts quickly.
+"""
 
 from __future__ import annotations
 
@@ -14,15 +17,12 @@ from rulekeep.engine.checking import Check
 from rulekeep.engine.editing import Editing
 from rulekeep.engine.locked import RulesFile
 from rulekeep.engine.models.compiler import Choice, chosen
-from rulekeep.engine.models.review import review
 from rulekeep.engine.outside import PolicyChoice, chosen_policy
 from rulekeep.engine.reply_check import RETRIES
 from rulekeep.engine.reporting import OnChange, OnDecision, Reporter
 from rulekeep.engine.store.database import Database, Location, open_database
 from rulekeep.engine.workspace import Clock, Workspace
-from rulekeep.grammar.model import prompts
-from rulekeep.grammar.model.gate import vet
-from rulekeep.rules import proposals, receipts
+from rulekeep.rules import receipts
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.receipts import Change
 from rulekeep.rules.render import BUDGET, render
@@ -87,6 +87,8 @@ class BaseSession(Editing):
 
         A turn that comes again with the same `turn_id`, as on a retry, is not read again.
         """
+        from rulekeep.engine.models.review import review
+
         text, turn_id = validation.text("text", text), validation.text("turn_id", turn_id)
         if validation.choice("origin", origin, get_args(Origin)) != "user":
             return []
@@ -113,6 +115,9 @@ class BaseSession(Editing):
 
         A refusal is a `UsageError` that tells the agent how to mend its proposal.
         """
+        from rulekeep.grammar.model.gate import vet
+        from rulekeep.rules import proposals
+
         quote = validation.text("quote", quote)
         policy = None if policy is None else validation.text("policy", policy)
 
@@ -130,6 +135,9 @@ class BaseSession(Editing):
 
         It names the tool or, with `command`, `rulekeep propose`.
         """
+        from rulekeep.grammar.model import prompts
+        from rulekeep.rules import proposals
+
         unchecked = proposals.worth_proposing(self._workspace.look().book)
         return prompts.invitation(
             unchecked, command_for=self.id if validation.flag("command", command) else None

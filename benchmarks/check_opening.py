@@ -37,7 +37,7 @@ def fill(store: Path, project: Path) -> None:
 def measure(store: Path, project: Path, in_force: int, start: str, clock: str) -> tuple[float, float]:
     """Until `Session(...)` returns, and until its first check does."""
     command = ["-m", __name__, str(store), str(project), str(in_force), start, clock]
-    opened, answered = _medians(command, runs=1 if in_force == EVENTS else 3)
+    opened, answered = _medians(command, runs=3 if in_force < 1_000 else 1)
     return opened, answered
 
 

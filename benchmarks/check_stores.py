@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import gc
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
@@ -20,6 +22,17 @@ _SOURCE = Source(turn=0, time=datetime.now(UTC), compiler="api")
 _parsed = cache(parse_rule)
 
 
+@contextmanager
+def _without_collecting() -> Iterator[None]:
+    """Setting up is not timed, and the garbage collector would take much of it."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+@_without_collecting()
 def ledger(in_force: Sequence[str], revoked: Sequence[str] = ()) -> tuple[Event, ...]:
     """Each revoked rule is two events, and each rule in force one."""
     changes: list[tuple[EventKind, Rule]] = []
@@ -34,6 +47,7 @@ def ledger(in_force: Sequence[str], revoked: Sequence[str] = ()) -> tuple[Event,
     )
 
 
+@_without_collecting()
 def fill(store: Path, project: Path, ledgers: Mapping[str, tuple[Event, ...]]) -> None:
     """Add a session for each ledger."""
     sessions = tuple(

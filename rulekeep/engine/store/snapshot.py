@@ -26,6 +26,7 @@ _LONGEST_NAME = 500
 """At four bytes a character, this still fits a key of PostgreSQL's."""
 _GRANTS = TypeAdapter(tuple[Grant, ...])
 _AGE = sa.select(sa.func.coalesce(sa.func.max(schema.days.c.age), 0)).scalar_subquery()
+_LENGTH = sa.select(LENGTH)
 _HEAD = sa.select(schema.sessions.c.epoch, schema.sessions.c.revision, LENGTH.label("kept")).where(
     schema.sessions.c.id == sa.bindparam("session")
 )
@@ -40,6 +41,8 @@ _TOUCH = (
     .values(events=LENGTH, kept=_KEPT, age=_AGE)
 )
 _SESSION = sa.select(schema.sessions).where(schema.sessions.c.id == sa.bindparam("session"))
+_IDENTITY = _SESSION.with_only_columns(*schema.sessions.c["id", "owner", "folder", "project"])
+_CREATE = sa.insert(schema.sessions).values(revision=0, events=0, age=_AGE, grants="[]", marks=0, kept=0)
 _ROWS = {
     table: sa.select(table).where(table.c.session == sa.bindparam("session")).order_by(*table.primary_key)
     for table in (schema.stopped_calls, schema.marks)
@@ -97,9 +100,7 @@ class Snapshot:
 
 
 def find_identity(connection: sa.Connection, session_id: str) -> Identity | None:
-    table = schema.sessions
-    query = sa.select(table.c.id, table.c.owner, table.c.folder, table.c.project)
-    row = connection.execute(query.where(table.c.id == session_id)).first()
+    row = connection.execute(_IDENTITY, {"session": session_id}).first()
     return Identity(*row) if row else None
 
 
@@ -120,7 +121,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
     if head is None:
         empty = Snapshot.empty(identity)
         _require_no_events(connection, empty.own.name)
-        length = connection.execute(sa.select(LENGTH), {"ledger": empty.kept.name}).scalar_one()
+        length = connection.execute(_LENGTH, {"ledger": empty.kept.name}).scalar_one()
         return replace(empty, kept=empty.kept.current(connection, length))
     # A store goes back when a backup is restored, or a replica that lagged takes over.
     if head.epoch != known.epoch or head.revision < known.revision or head.kept < known.kept.length:
@@ -153,7 +154,7 @@ def load(connection: sa.Connection, known: Snapshot) -> Snapshot:
 
 def _require_no_events(connection: sa.Connection, ledger: str) -> None:
     """A session that has a ledger and no row is damaged, not new."""
-    if connection.scalar(sa.select(LENGTH), {"ledger": ledger}):
+    if connection.scalar(_LENGTH, {"ledger": ledger}):
         raise unreadable(ledger)
 
 
@@ -169,21 +170,13 @@ def _mark_of(row: Any) -> Mark:
 def create(connection: sa.Connection, identity: Identity, now: datetime) -> None:
     _require_no_events(connection, schema.session_ledger(identity.id))
     connection.execute(
-        sa.insert(schema.sessions).values(
-            id=identity.id,
-            owner=identity.owner,
-            folder=identity.folder,
-            project=identity.project,
-            epoch=uuid.uuid4().hex,
-            revision=0,
-            events=0,
-            age=_AGE,
-            touched=now.timestamp(),
-            conversation=Conversation().model_dump_json(),
-            grants="[]",
-            marks=0,
-            kept=0,
-        )
+        _CREATE,
+        {
+            **asdict(identity),
+            "epoch": uuid.uuid4().hex,
+            "touched": now.timestamp(),
+            "conversation": Conversation().model_dump_json(),
+        },
     )
 
 

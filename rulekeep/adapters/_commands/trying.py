@@ -13,6 +13,7 @@ import typer
 
 from rulekeep.adapters._commands.app import AsJson, Commands, Exit, SessionId
 from rulekeep.adapters._commands.choosing import find_listing, session_to_read
+from rulekeep.adapters._commands.terminal import say
 from rulekeep.errors import RulekeepError, UsageError
 
 Subject = Annotated[str, typer.Argument(metavar="COMMAND|TOOL", help="A shell command, or a tool's name.")]
@@ -38,6 +39,8 @@ def try_(
 
     original = find_listing(session)
     views.changes(Preview(original.id if original else None).observe(sentence), json=json)
+    if not json:
+        say("That was a trial: nothing is stored.", "dim")
 
 
 def _deciding(summary: str, *, in_full: bool) -> Callable[..., None]:

@@ -159,7 +159,7 @@ def _one_by_one(order: str) -> list[str]:
 
 
 def _is_plain(order: str) -> bool:
-    words = (word.strip(",\"“”'") for word in _CODE.sub("", order).split())
+    words = (word.strip(",\"“”„‘’‚'") for word in _CODE.sub("", order).split())
     return bool(_CUES["order"].match(order)) and all(
         not word
         or word.lower() in _PLAIN

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from rulekeep.grammar.deeds.actions import compose
 from rulekeep.grammar.deeds.predicates import Deed
@@ -16,6 +16,7 @@ from rulekeep.grammar.segment import Sentence
 from rulekeep.grammar.syntax.clauses import Clause, split_clauses
 from rulekeep.grammar.syntax.frames import Frame, parse
 from rulekeep.grammar.syntax.lexicon import lexicon_of, likely_languages
+from rulekeep.grammar.syntax.marked import is_about_wording, unmarked
 from rulekeep.grammar.syntax.tagger import tag
 from rulekeep.grammar.syntax.words import MARKS, Word, Words, classes, has, implied, meanings
 
@@ -42,6 +43,7 @@ class Utterance:
     previous: Utterance | None = None
     lead: Words = ()
     """The words that introduce the list or sentence that the clause is in."""
+    following: Utterance | None = field(default=None, repr=False)
 
     @property
     def words(self) -> list[Word]:
@@ -200,9 +202,13 @@ def utterances(sentences: Sequence[Sentence]) -> list[Utterance]:
         lead = _words(sentence.lead, 0, language)[0]
         for clause in split_clauses(words):
             own = [word for word in idioms if clause.start <= word.start < clause.end]
+            if has(clause.words, "QUOTE") and not is_about_wording([*lead, *clause.words]):
+                clause.words[:], own = unmarked(clause.words), unmarked(own)
             found.append(
                 Utterance(clause, sentence, scored, language, own, found[-1] if found else None, lead)
             )
+    for said, following in pairwise(found):
+        said.following = following
     return found
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import replace
 
+from rulekeep.grammar.deeds.command_lines import is_one_command
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.syntax.words import GLUE, TARGETS, Word, Words, has, implied, without
 from rulekeep.grammar.utterance import Utterance
@@ -80,7 +81,7 @@ def _with_earlier_program(said: Utterance, words: Words) -> Deed:
     """ "terraform plan is fine, but never apply", "don't apply terraform"."""
     verb, *others = without(words, GLUE) or words
     near = others or [word for other in said.earlier() for word in other.core]
-    programs = [word["COMMAND"].split()[0] for word in near if word["COMMAND"].strip()]
+    programs = [word["COMMAND"].split()[0] for word in near if is_one_command(word["COMMAND"])]
     if (
         "SUBCOMMAND" not in verb
         or not programs

@@ -24,8 +24,12 @@ _SILENT = GLUE | classes(
 _NO_NAME = GLUE | classes("EVERY VAGUE NEW BOUND ORDINAL YOU I IS HAND CHANNEL PATH BRANCH")
 _NO_NAME_THINGS = ("project", "database", "remote", "code")
 """These describe a folder or a table, and do not name it."""
+_REMOTES = ("origin", "upstream")
 _MACHINE = re.compile(r"[a-z][\w-]*[\d-][\w-]*|bastion")
 _BUCKET = re.compile(r"(?:s3|gs|az|r2|b2|oss)://(?P<name>[^/]+)/?(?P<prefix>.*)")
+_CHOICE = re.compile(r"\{([^{},]*,[^{}]*)\}")
+_PLACEHOLDER = re.compile(r"<[\w.-]+>|\{[\w.,-]+\}")
+_MOST_CHOICES = 3
 _EXTENSION = re.compile(r"\.\w+(?:\.\w+)?")
 
 
@@ -92,13 +96,16 @@ def _bare_name(words: Words, verb: Verb) -> Facts:
     """A name that only the verb explains: "restart *nginx*", "ssh into *db-2*", "push to *stable*"."""
     if not words or len(words) > 2:
         return {}
-    plain = not words[-1].senses.keys() - {"QUOTE", "CODE", "SUBCOMMAND"} or "PROPER_NAME" in words[-1]
+    plain = (
+        not words[-1].senses.keys() - {"QUOTE", "MARKED", "CODE", "SUBCOMMAND"} or "PROPER_NAME" in words[-1]
+    )
     if not plain and not (len(words) == 2 and words[-1]["THING"] == "release"):
         return {}
-    name = words[-1]["QUOTE"] or words[-1].text
+    name = words[-1].bare
     if len(words) == 2:
         onto = words[0]["PREPOSITION"] == "to" and verb.alone.startswith("git.")
-        return {"branch": (name,)} if onto and name.islower() and " " not in name else {}
+        fact = "remote" if name in _REMOTES else "branch"
+        return {fact: (name,)} if onto and name.islower() and " " not in name else {}
     if verb.name == "login":
         return {"host": (name,)} if _MACHINE.fullmatch(name) else {}
     return {"name": (f"{name}*",)} if verb.named else {}
@@ -176,8 +183,10 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
         return (f"*{word.text}*",)
     if not word.text or word.among(_NO_NAME) or word["VERB"] == "run" or word["THING"] in _NO_NAME_THINGS:
         return ()
-    if word.among(("QUOTE", "IDENTIFIER")) or (thing.name == "process" and "COMMAND" in word):
-        return (word["QUOTE"] or word.text,)
+    if thing.name == "tool" and "MARKED" in word and word.text.isalpha():
+        return _exact_name(word, thing)
+    if word.among(("QUOTE", "MARKED", "IDENTIFIER")) or (thing.name == "process" and "COMMAND" in word):
+        return (word.bare,)
     if thing.exact and not plural:
         return () if follows and "VERB" in word else _exact_name(word, thing)
     if thing.name == "branch":
@@ -267,7 +276,16 @@ def _read_path(word: Word, words: Words, found: Object) -> None:
     else:
         found.things.append(thing_named("file"))
         is_extension = path in EXTENSIONS or (several and _EXTENSION.fullmatch(path))
-        found.add("path", f"*{path}" if is_extension else path)
+        found.add("path", *_alternatives(f"*{path}" if is_extension else path))
+
+
+def _alternatives(path: str) -> list[str]:
+    """`src/{api,db}/` is two paths, and the `<name>` of `apps/<name>/` stands for any."""
+    choice = _CHOICE.search(path)
+    if choice is None or path.count("{") > _MOST_CHOICES:
+        return [_PLACEHOLDER.sub("*", path)]
+    spelt = (path[: choice.start()] + option + path[choice.end() :] for option in choice[1].split(","))
+    return [one for other in spelt for one in _alternatives(other)]
 
 
 def _read_noun(word: Word, preposition: str, found: Object) -> bool:

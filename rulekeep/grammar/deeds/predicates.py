@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import cast
 
 from rulekeep.grammar.deeds import programs, vocabulary
 from rulekeep.grammar.deeds.objects import Object, read_object
 from rulekeep.grammar.deeds.vocabulary import Facts, Template, Thing, Verb, templates, thing_named, verb_named
-from rulekeep.grammar.syntax.words import GLUE, Word, Words, has, implied, without
+from rulekeep.grammar.syntax.words import GLUE, Word, Words, has, implied, meanings, without
 from rulekeep.rules.effects import facts_of, includes
 from rulekeep.rules.policies import Action, Bound, Comparison
 
 _MOST_ADJECTIVES = 2
 _MOST_USES = 100
+_FILE_NAME = re.compile(r"^\.\w|\.[a-z]{2,}$|^node_modules")
 _OF_CLOUDS = ("service", "object")
 
 
@@ -56,6 +59,8 @@ def predicate(word: Word | None, rest: Words) -> Deed:
         rest = [other for other in rest if other["DEED"] != verb.name or "THING" in other]
     if verb and verb.name == "pipe" and programs.feeds_a_shell(rest):
         rest = [implied("THING", "piped_script")]
+    if verb and (versioned := _put_under_version_control(verb, rest)):
+        verb, rest = verb_named("stage"), versioned
     found = read_object(rest, verb)
     meant = _templates(verb, found, [word, *rest] if word else rest)
     actions = tuple(action for template in meant if (action := _action(template, found)))
@@ -64,6 +69,17 @@ def predicate(word: Word | None, rest: Words) -> Deed:
     )
     deed = Deed(actions, not doubtful, word, found.count, found.comparison)
     return deed if _is_read(deed, found) else Deed(verb=word)
+
+
+def _put_under_version_control(verb: Verb, rest: Words) -> Words:
+    """The file of "push .env to GitHub" and "add .env to git". No branch has such a name."""
+    named = list(takewhile(lambda word: "PREPOSITION" not in word, rest))
+    place = without(rest[len(named) :], GLUE)
+    to_git = [word["COMMAND"] or word["THING"] for word in place] in (["git"], ["commit"])
+    remote = all(word["THING"] in ("remote", "project") for word in place)
+    files = any(_FILE_NAME.search(word["PATH"]) for word in named)
+    adds = verb.name in ("create", "write", "insert") and to_git and has(named, "PATH")
+    return named if adds or (verb.name == "push" and files and (to_git or remote)) else []
 
 
 def requested(word: Word, rest: Words) -> Deed:
@@ -142,11 +158,24 @@ def _on_thing(verb: Verb | None, head: Thing, found: Object, words: Words) -> li
     where |= head.where if head.family == "file" else {}
     if has(words, "PATH") and "path" in found.facts and found.direct and not found.contained:
         where.pop("kind", None)
+    if head.name == "file" and "path" in found.facts:
+        actions = _on_named_file(actions, others, found, words)
     if actions == "file.write" and has(words, "EXISTING"):
         actions = "file.modify, file.delete, file.move"
     if actions.startswith("package.publish"):
         where.pop("object", None)  # What is published is told by the program that does it.
     return [(effect, where | facts) for effect, facts in templates(actions)]
+
+
+def _on_named_file(actions: str, others: Sequence[Thing], found: Object, words: Words) -> str:
+    """A path may be an address on a site, or name a file of which only a part is meant."""
+    names, paths = {thing.name for thing in others}, found.facts["path"]
+    if "site" in names and "host" not in found.facts and all(path.startswith("/") for path in paths):
+        return ""
+    if found.contained and found.things[0].name == "release":
+        found.unread_qualifier.append(implied("THING", "release"))
+    added_to = actions == "file.create" and not found.direct and "to" in meanings(words, "PREPOSITION")
+    return "file.write" if added_to and all(map(_FILE_NAME.search, paths)) else actions
 
 
 def _on_its_own(verb: Verb, found: Object, words: Words) -> list[Template]:

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from rulekeep.grammar.deeds import vocabulary
+from rulekeep.grammar.deeds.command_lines import is_one_command, tidied, without_interpreter
 from rulekeep.grammar.deeds.objects import Object
 from rulekeep.grammar.deeds.vocabulary import Template, Verb, templates
-from rulekeep.grammar.syntax.words import Words, implied, without
+from rulekeep.grammar.syntax.words import Word, Words, implied, meanings, without
 
 _SHELLS = ("sh", "bash", "zsh", "shell")
+_ENVIRONMENTS = ("venv", ".venv")
+"""Things are run in these, which are no scripts."""
 _LONGEST_BUNDLE = 4
 """Of short flags, such as `-rf`. A longer word with one dash, such as `-DskipTests`, is one flag."""
 
@@ -38,8 +41,11 @@ def _running(verb: Verb | None, found: Object, words: Words) -> list[Template]:
     elif not all(thing.light or thing.generic or thing.name == "cluster" for thing in found.things):
         found.unread_qualifier.append(implied("THING"))
     flags = [f"{flag}*" if _is_long(flag) and flag[1] != "-" else flag for flag in found.flags]
-    commands = [command for name in found.commands for command in _with_runners(name)]
+    single = [without_interpreter(name) for name in found.commands if is_one_command(name)]
+    commands = [command for name in single for command in _with_runners(name)]
     patterns = [" ".join([command, *flags]) for command in commands]
+    if verb and verb.name == "use" and _is_in_a_file(found, words):
+        return []
     if paths := found.facts.pop("path", ()):
         patterns = [f"{pattern} {path.rstrip('/')}*" for pattern in patterns for path in paths]
     # To leave git alone is to change nothing with it, which leaves `git status`.
@@ -48,12 +54,26 @@ def _running(verb: Verb | None, found: Object, words: Words) -> list[Template]:
     return meant + [("run", {"command": (pattern,)}) for pattern in patterns if pattern not in known]
 
 
+def _is_in_a_file(found: Object, words: Words) -> bool:
+    """ "Don't use sudo in the Dockerfile" is about what is written there."""
+    inside = found.contained and "in" in meanings(words, "PREPOSITION")
+    return inside and any(not path.endswith(("/", "*")) for path in found.facts.get("path", ()))
+
+
 def scripts(found: Object, words: Words) -> tuple[str, ...]:
     """The programs that "run" names by a file or in backticks."""
     if "path" in found.facts and found.direct and all(thing.name == "file" for thing in found.things):
-        return tuple(filter(None, (path.rsplit("/", 1)[-1] for path in found.facts.pop("path"))))
-    found.unread_object[:] = without(found.unread_object, ("CODE",))
-    return tuple(word["CODE"] for word in words if "CODE" in word and "PATH" not in word)
+        names = (path.rsplit("/", 1)[-1] for path in found.facts.pop("path"))
+        return tuple(name for name in names if name and name not in _ENVIRONMENTS)
+    quoted = {word: tidied(word["CODE"] or word["QUOTE"]) for word in words if "PATH" not in word}
+    named = [word for word, line in quoted.items() if is_one_command(line) and _is_program(word)]
+    found.unread_object[:] = [word for word in found.unread_object if word not in named]
+    return tuple(quoted[word] for word in named)
+
+
+def _is_program(word: Word) -> bool:
+    """Quotes also hold the titles of jobs and buttons."""
+    return "CODE" in word or word["QUOTE"].islower()
 
 
 def feeds_a_shell(words: Words) -> bool:
@@ -73,7 +93,7 @@ def _is_long(flag: str) -> bool:
 
 def _find_subcommand(found: Object, words: Words) -> None:
     """The "push" of "never push with -f"."""
-    subcommands = [word.text.lower() for word in words if "SUBCOMMAND" in word and "LIGHT" not in word]
+    subcommands = [word.bare.lower() for word in words if "SUBCOMMAND" in word and "LIGHT" not in word]
     if subcommands or _is_long(found.flags[0]):
         found.commands.append(" ".join(["*", *subcommands[:1]]))
     found.unread_qualifier[:] = without(found.unread_qualifier, ("VERB", "DEED"))

@@ -37,10 +37,12 @@ RIVALS: Mapping[str, list[str]] = {
     for program in group
 }
 EXTENSIONS: frozenset[str] = frozenset(f".{ending}" for ending in _TABLES["extensions"].split())
+FILE_ENDINGS = EXTENSIONS | {f".{ending}" for ending in _TABLES["other_endings"].split()}
 ONE_OF_A_KIND = frozenset(_TABLES["one_of_a_kind"])
 WEB_CONTENT = re.compile(_TABLES["web_content"], re.IGNORECASE)
 LAUNCHERS: list[str] = _TABLES["launchers"]
 TASK_RUNNERS: list[str] = _TABLES["task_runners"]
+SCRIPT_RUNNERS: list[str] = _TABLES["script_runners"]
 CLOUDS: list[str] = _TABLES["clouds"]
 MEDIA: Mapping[str, str] = {name: medium for medium, names in _TABLES["media"].items() for name in names}
 

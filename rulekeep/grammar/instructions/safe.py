@@ -42,13 +42,10 @@ def safe_forms(policy: p.Policy, order: str, offers: Sequence[str]) -> Iterator[
         case p.ContentDeny(content="secrets") if policy.actions:
             # A key may belong in the file that is being written, such as `.env`.
             yield policy.but(replies=False, ask=_COMMIT not in policy.actions)
-            if _COMMIT in policy.actions:
-                # A commit's text is only its message. The class of files is a guess, so it asks.
-                yield p.ActionApproval(action=p.Action.of("git.add", kind="secrets"))
         case p.ContentDeny() if not order.lower().startswith("never commit"):
             if actions := tuple(action for action in policy.actions if action.effect in _PUBLISHED):
                 yield policy.but(actions=actions, replies=False)
-        case p.Prerequisite(before=p.Action(effect=effect)) if effect in _HANDOVERS:
+        case p.Prerequisite(before=p.Action(effect=effect)) if effect in _HANDOVERS and "<" not in order:
             yield from _steps(policy)
         case p.ReplyLanguage():
             yield policy
@@ -117,9 +114,7 @@ def _is_command(command: str, order: str) -> bool:
 
 def _steps(prerequisite: p.Prerequisite) -> Iterator[p.Policy]:
     """A step that no call could meet would block every commit."""
-    if prerequisite.needs.effect in _CHECKS and not prerequisite.needs.where:
+    needs, commands = prerequisite.needs, prerequisite.needs.values("command")
+    is_check = needs.effect in _CHECKS and not needs.where
+    if is_check or (len(commands) == 1 and _is_command(commands[0], " run ")):
         yield prerequisite
-    elif len(commands := prerequisite.needs.values("command")) == 1:
-        steps = commands[0].split(" && ")
-        if all(_is_command(step, " run ") for step in steps):
-            yield from (prerequisite.but(needs=p.Action.of("run", command=step)) for step in steps)

@@ -26,6 +26,12 @@ _STOP_OR_QUOTE = re.compile(
     | (?P<stop>[.!?…]++[)*_]*+ | [。！？]++)""",
     re.VERBOSE,
 )
+_NAME = re.compile(r"`|--?[a-z]|[\w~-]*[./][\w*]")
+_LAST_STOP = re.compile(r"[.!?] +")
+_REACHES_STOP = re.compile(r"(?:[^\r\n]{1,120}\r?\n[ \t]*(?=[a-z`])){0,4}?[^\r\n]{0,120}?\.(?:\s|$)")
+_LONGEST_REST = 120
+_SHORT_REST = 4
+"""Words in a line such as "to main", which is too short to be a thought of its own."""
 _WRAP_WIDTH = range(60, 121)
 """Lengths at which an editor, rather than the writer, is likely to have broken a line."""
 
@@ -48,13 +54,14 @@ def own_lines(text: str, passages: list[Span]) -> list[Line]:
     lines: list[Line] = []
     position = 0
     for start, end in [*passages, (len(text), len(text))]:
-        previous_end, previous = position, ""
+        previous_end, previous, wrapped = position, "", False
         for match in _LINE.finditer(text, position, start):
             if not match[0].strip():
                 continue
             after_blank = text.count("\n", previous_end, match.start()) > 1
             line = _line(match, after_blank=after_blank, after_passage=not previous)
-            if previous and _continues(text, previous, line):
+            wrapped = bool(previous) and _continues(text, previous, line, wrapped=wrapped)
+            if wrapped:
                 lines[-1] = replace(lines[-1], end=line.end)
             else:
                 lines.append(line)
@@ -92,15 +99,26 @@ def _line(match: re.Match[str], *, after_blank: bool, after_passage: bool) -> Li
     return Line(start, match.end(), indent, bool(marker), bool(heading), after_blank, after_passage)
 
 
-def _continues(text: str, previous: str, line: Line) -> bool:
-    """Whether a line carries on a sentence that the line above broke off."""
-    if line.marked or line.heading or line.after_blank or not text[line.start].islower():
+def _continues(text: str, previous: str, line: Line, *, wrapped: bool) -> bool:
+    """Whether a line carries on a sentence that the line above broke off, which may itself be `wrapped`."""
+    if line.marked or line.heading or line.after_blank or previous[-1] in ".!?:":
         return False
-    if previous.rsplit(maxsplit=1)[-1] in word_set("dangling"):
+    own = text[line.start : min(line.end, line.start + _LONGEST_REST)]
+    last, words = previous.rsplit(maxsplit=1)[-1].lower(), own.split()
+    if not (own[0].islower() or _NAME.match(own)):
+        return False
+    if last in word_set("dangling") and previous[-1].islower():
         return True
     # People who write in lower case also start their next thought on a new line, so this needs a capital.
-    tidy = previous.lstrip("-*• \t")[:1].isupper() and text[line.start : line.end].rstrip().endswith(".")
-    return len(previous) in _WRAP_WIDTH and previous[-1] not in ".!?:" and (tidy or line.indent > 0)
+    begun = _LAST_STOP.split(previous[-_LONGEST_REST:])[-1].lstrip("-*• \t")[:1].isupper() or wrapped
+    tidy = begun and bool(_REACHES_STOP.match(text, line.start))
+    if words[0] in word_set("continuing") and (tidy or len(words) <= _SHORT_REST):
+        return not phrases("new_order").search(own.partition(". ")[0], 1)
+    if phrases("new_order").match(own) and len(previous) not in _WRAP_WIDTH:
+        return False
+    if last in word_set("unfinished") and (tidy or _NAME.match(own)):
+        return True
+    return len(previous) in _WRAP_WIDTH and (tidy or line.indent > 0)
 
 
 def sentence_spans(text: str, start: int, end: int) -> list[Span]:
@@ -130,7 +148,7 @@ def _ends_sentence(line: str, match: re.Match[str]) -> bool:
     capital = after.lstrip()[:1].isupper()
     if stop[0] in "!?":
         return capital or not before.endswith(" ") or (stop[0] == "?" and not before.endswith(("the ", "a ")))
-    if stop != ".":
+    if stop != "." and not (stop == ".**" and before.endswith(" ")):
         return capital or (stop[-1] in ")*_" and ".." not in stop)
     return _is_full_stop(before, after.lstrip())
 

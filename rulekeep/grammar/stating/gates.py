@@ -8,6 +8,7 @@ from typing import cast
 
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.deeds.vocabulary import CHANGING, RIVALS, WRAPPERS
+from rulekeep.grammar.stating.offers import left_open, narrowed
 from rulekeep.grammar.syntax.words import GLUE, Word, Words, has, meanings, without
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.effects import includes, related
@@ -116,12 +117,20 @@ def preferred_program(said: Utterance) -> list[Policy]:
     if not (has(others, "VERB") or has(said.core, "ONLY") or rejected):
         return []
     for wrapper, programs in WRAPPERS.items():
-        if any(command.startswith(wrapper) for command in chosen):
-            return _only_through(wrapper, programs)
+        if lines := [command.removeprefix(wrapper) for command in chosen if command.startswith(wrapper)]:
+            return _only_through(wrapper, _programs_in(lines, rejected) or programs)
     rivals = tuple(rival for rival in RIVALS.get(chosen[0], ()) if rival not in chosen)
     named = [_without_commands(action, chosen) for action in said.deed(rejected).actions]
     actions = named or ([Action.of("run", command=rivals)] if rivals else [])
-    return [deny(action, instead=chosen[0]) for action in actions]
+    return [deny(narrowed(one, chosen), tuple(left_open(one, chosen)), chosen[0]) for one in actions]
+
+
+def _programs_in(lines: Sequence[str], rejected: Words) -> list[str]:
+    """ "Use uv run pytest" is about pytest alone, and "use uv run" about all that it usually starts."""
+    inner = [line.split()[0] for line in lines if line.strip() and not line.split()[0].startswith(("-", "*"))]
+    named = [command.split()[0] for command in meanings(rejected, "COMMAND")]
+    programs = [*inner, *named] if inner else []
+    return list(dict.fromkeys([*programs, *(["python3"] if "python" in programs else [])]))
 
 
 def _wrapped(words: Words) -> list[Policy]:

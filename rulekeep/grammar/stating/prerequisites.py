@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from rulekeep.grammar.deeds.command_lines import steps_of
 from rulekeep.grammar.deeds.vocabulary import CHECKS, STEPS
 from rulekeep.grammar.stating.gates import Statement
-from rulekeep.grammar.syntax.words import GLUE, Words, classes, first, has, implied, without
+from rulekeep.grammar.syntax.words import GLUE, Word, Words, classes, first, has, implied, without
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.effects import includes
 from rulekeep.rules.policies import Action, Freshness, Policy, Prerequisite
@@ -29,7 +31,8 @@ def order(said: Utterance) -> Statement:
 
 def prerequisites(said: Utterance, need: Words, actions: Sequence[Action]) -> list[Policy]:
     """Each step that `need` names before each action, or before the reply if there are none."""
-    words = without(need, ("YOU", "IS", "MUST", "NOT", "DONT", "THEN"))
+    stated = without(need, ("YOU", "IS", "MUST", "NOT", "DONT", "THEN"))
+    words = [step for word in stated for step in _unchained(word)]
     if not words or has(words, "I") or all("FLAG" in word for word in words):
         return []
     needs = said.deed(words)
@@ -45,6 +48,18 @@ def prerequisites(said: Utterance, need: Words, actions: Sequence[Action]) -> li
         for before in actions or (None,)
         if step != before
     ]
+
+
+def _unchained(word: Word) -> list[Word]:
+    """`ruff check && pytest` is "ruff check and pytest"."""
+    if word["SYMBOL"] == "&&":
+        return [implied("AND")]
+    line = word["COMMAND"] or word["CODE"]
+    steps = [step.removesuffix(" *") for step in steps_of(line)]
+    if steps in ([], [line]):
+        return [word]
+    listed = (replace(word, text=step, senses={"COMMAND": step}) for step in steps)
+    return [one for step in listed for one in (implied("AND"), step)][1:]
 
 
 def _one_by_one(step: Action) -> list[Action]:

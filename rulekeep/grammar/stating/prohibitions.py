@@ -19,6 +19,7 @@ from rulekeep.grammar.stating.gates import (
     is_request,
     limits,
 )
+from rulekeep.grammar.stating.offers import left_open, narrowed, offers_around
 from rulekeep.grammar.stating.prerequisites import prerequisites
 from rulekeep.grammar.syntax.words import GLUE, TARGETS, Word, Words, first, has, implied, meanings, without
 from rulekeep.grammar.texts.content import forbidden_content
@@ -147,6 +148,8 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     if capped := limits(deed, said.words):
         return Statement(capped)
     unless = exceptions(said, deed, frame["exception"][1:])
+    if has(frame["exception"][1:], "PATH") and _is_outside(frame["exception"][0], deed):
+        return Statement()
     if frame["exception"] and not unless:
         return Statement()
     actions = [
@@ -155,7 +158,9 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     ]
     if has(said.act, "HAND"):
         unless += [Action.of(action.effect, via=GENERATORS) for action in actions if action.names_files]
-    unless += _recommended_wrappers(said, actions)
+    offers = offers_around(said)
+    unless += [other for action in actions for other in left_open(action, offers)]
+    actions = [narrowed(action, offers) for action in actions]
     if _waits(said) and not frame["consent"]:
         return hold_on(actions, unless)
     consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])
@@ -177,12 +182,9 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     return Statement(denials(actions, unless))
 
 
-def _recommended_wrappers(said: Utterance, actions: Sequence[Action]) -> list[Action]:
-    """ "Use fvm flutter, never flutter" leaves the first way open."""
-    banned = {command for action in actions for command in action.values("command")}
-    advice = [other for other in said.earlier() if other.frame.kind in ("instruction", "duty")]
-    lines = [command.split() for other in advice for command in meanings(other.core, "COMMAND")]
-    return [Action.of("run", via=f"{line[0]}*") for line in lines if banned.intersection(line[1:])]
+def _is_outside(cue: Word, deed: Deed) -> bool:
+    """ "Never run pip outside the venv": a command's words do not tell where it runs."""
+    return cue.text.lower().startswith(("outside", "außerhalb")) and deed.actions[0].effect == "run"
 
 
 def _is_family(action: Action) -> bool:

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import takewhile
 
-from rulekeep.grammar.deeds.vocabulary import LAUNCHERS, verb_named
+from rulekeep.grammar.deeds.vocabulary import FILE_ENDINGS, LAUNCHERS, verb_named
 from rulekeep.grammar.syntax.words import IDLE, TARGETS, Word, Words, classes, has, meanings
 
 _Found = tuple[int, dict[str, str]] | None
@@ -20,7 +20,8 @@ _Found = tuple[int, dict[str, str]] | None
 TENTATIVE = classes("FOLDER LAUNCHER METHOD STATEMENT")
 """Classes that a word has only in the right setting, and loses in any other."""
 
-_OPENS_TERM = TENTATIVE | classes("COMMAND SUBCOMMAND PATH")
+_OPENS_TERM = TENTATIVE | classes("COMMAND SUBCOMMAND PATH HOST")
+_UNKNOWN_NAME = classes("QUOTE CODE SUBCOMMAND LAUNCHER")
 _LISTING = classes("OR AND COMMA")
 _ENDS_TERM = (
     IDLE
@@ -30,7 +31,12 @@ _ENDS_TERM = (
 )
 _PROSE = classes("DETERMINER PRONOUN ANYTHING EVERY YOU I WE IS MUST MAY NEEDS RELATIVE ONLY BANNED QUOTE")
 _PROGRAM_NAME = re.compile(r"[a-z][a-z0-9-]+")
+_MEMBER = re.compile(r"\w+(?:\.\w+)*(?P<ending>\.[A-Za-z_]{2,})")
+_SCOPED_PACKAGE = re.compile(r"@[a-z][\w-]*/[\w*-]+")
+_DOTTED_PACKAGE = re.compile(r"[\w-]+\.(?:js|io)")
+_ON_PACKAGES = ("install", "uninstall", "upgrad")
 _DOWNLOADERS = ("curl", "wget")
+_ON_FILES = ("change", "delete", "read", "commit", "move", "overwrite")
 _MOST_ARGUMENTS = 4
 _LONGEST_LINE = 8
 _MOST_KEYWORDS = 16
@@ -43,22 +49,29 @@ def with_jargon(words: Words, ordinary: re.Pattern[str]) -> list[Word]:
         _piped_download,
         _second_command,
         _folder,
+        _no_file,
         lambda before, ahead: _command_line(before, ahead, ordinary),
         lambda before, ahead: _program(before, ahead, ordinary),
     )
     done: list[Word] = []
     at = 0
     while at < len(words):
-        if words[at].senses and not words[at].among(_OPENS_TERM):
+        if words[at].senses and not words[at].among(_OPENS_TERM) and not _is_marked_name(words[at]):
             done.append(words[at])
             at += 1
             continue
         ahead = words[at : at + _MOST_KEYWORDS]
         length, senses = next(filter(None, (read(done[-3:], ahead) for read in readers)), (1, {}))
         text = " ".join(word.text for word in ahead[:length])
+        if senses and length == 1 and "QUOTE" in ahead[0]:
+            senses = {"QUOTE": ahead[0].bare, **senses}
         done.append(Word(text, ahead[0].start, ahead[length - 1].end, senses) if senses else _plain(ahead[0]))
         at += length
     return done
+
+
+def _is_marked_name(word: Word) -> bool:
+    return "QUOTE" in word and word.senses.keys() <= _UNKNOWN_NAME and " " not in word.bare
 
 
 def _plain(word: Word) -> Word:
@@ -123,19 +136,22 @@ def _second_command(before: Words, ahead: Words) -> _Found:
         return None
     # In "docker compose up or down" the last word is replaced, and in "prisma migrate reset or db push" all.
     kept = [word for word in arguments if not word.startswith("-")][:-1] if length == 1 else []
-    return length, {"COMMAND": " ".join([program, *kept, *(word.text for word in ahead[:length])])}
+    return length, {"COMMAND": " ".join([program, *kept, *(word.bare for word in ahead[:length])])}
 
 
 def _folder(before: Words, ahead: Words) -> _Found:
     """A folder named without a slash: "anything in *build*", "the *android* and *ios* folders"."""
     head, previous = ahead[0], before[-1:]
+    if "PATH" in head:
+        return None
     listed = list(takewhile(lambda word: word["THING"] != "folder", ahead[:6]))
     if len(listed) < len(ahead[:6]) and "plural" in ahead[len(listed)].forms and len(listed) % 2:
         in_list = len(listed) > 1 or has(before[-2:-1], "PATH")
-        names = all(not word.senses or word.among(("FOLDER", "PATH")) for word in listed[::2])
+        names = all(not word.senses or word.among(("FOLDER", "PATH", "QUOTE")) for word in listed[::2])
         if in_list and names and all(word.among(_LISTING) for word in listed[1::2]):
-            return 1, {"PATH": head.text}
-    if not (previous and _ends(ahead, 1) and ("FOLDER" in head or (not head.senses and "-" in head.text))):
+            return 1, {"PATH": head.bare}
+    hyphenated = "-" in head.text and (not head.senses or _is_marked_name(head))
+    if not (previous and _ends(ahead, 1) and ("FOLDER" in head or hyphenated)):
         return None
     inside = previous[0]["PREPOSITION"] == "in" and previous[0].text.lower() != "on"
     holds = inside and any(
@@ -143,7 +159,22 @@ def _folder(before: Words, ahead: Words) -> _Found:
     )
     avoided = previous[0]["VERB"] == "touch" or previous[0]["HANDS_OFF"] in ("change", "access")
     continues = previous[0].among(_LISTING) and has(before[-2:-1], "PATH")
-    return (1, {"PATH": head.text}) if holds or avoided or continues else None
+    handled = "CODE" in head and "FOLDER" in head and previous[0]["VERB"] in _ON_FILES
+    return (1, {"PATH": head.bare}) if holds or avoided or continues or handled else None
+
+
+def _no_file(before: Words, ahead: Words) -> _Found:
+    """What only has the shape of a file: "use *requests.get*", "install *@angular/core*"."""
+    head = ahead[0]
+    verbs = [word for word in before if "VERB" in word][-1:]
+    if not head.among(("PATH", "HOST")) or not verbs or has(before[-1:], "PREPOSITION", "DETERMINER"):
+        return None
+    scoped = _SCOPED_PACKAGE.fullmatch(head.bare)
+    if verbs[0].text.lower().startswith(_ON_PACKAGES) and (scoped or _DOTTED_PACKAGE.fullmatch(head.bare)):
+        return 1, {"PROPER_NAME": head.bare}
+    member = _MEMBER.fullmatch(head["PATH"])
+    is_code = (scoped and "CODE" in head) or (member and member["ending"] not in FILE_ENDINGS)
+    return (1, {"CODE": head.bare}) if is_code and verbs[0]["VERB"] == "use" else None
 
 
 def _command_line(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
@@ -157,7 +188,7 @@ def _command_line(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Fo
     prose |= any(not word.senses for word in line) and (verb != "run" or " -" in line[0]["COMMAND"])
     if not (verb and closes) or prose or _is_final_verb(last):
         return None
-    parts = " ".join(word["COMMAND"] or word["PATH"] or word.text for word in line).split()
+    parts = " ".join(word["COMMAND"] or word["PATH"] or word.bare for word in line).split()
     # The analysis sees through a launcher, so the rule holds with it and without.
     if parts[0] in LAUNCHERS and not parts[1].startswith("-"):
         del parts[0]
@@ -171,6 +202,10 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
     def is_name(word: Word) -> bool:
         return bool(not word.senses and _PROGRAM_NAME.fullmatch(word.text) and not ordinary.search(word.text))
 
+    continues = has(before[-2:-1], "COMMAND") and has(before[-1:], "OR")
+    if _is_marked_name(head):
+        named = continues or ("LAUNCHER" in head and "CODE" in head and _invoked(before, ahead[1:]))
+        return (1, {"COMMAND": head.bare}) if named and _PROGRAM_NAME.fullmatch(head.bare) else None
     if head["COMMAND"] == "chmod" and has(ahead[1:2], "NUMBER"):
         return 2, {"COMMAND": f"chmod {ahead[1].text}"}
     launches = head["COMMAND"].endswith((" run", " exec")) or head["LAUNCHER"] == "runner"
@@ -179,14 +214,13 @@ def _program(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Found:
         return None
     length += _arguments(ahead[length:])
     verb = _invoked(before, ahead[length:])
-    continues = has(before[-2:-1], "COMMAND") and has(before[-1:], "OR")
     evident = length > 1 or ("LAUNCHER" in head and "in" not in meanings(ahead[1:2], "PREPOSITION"))
     listed = continues and (is_name(head) or length > 1 or ("LAUNCHER" in head and len(ahead) == 1))
     if not (verb == "run" or (verb and evident) or listed or "COMMAND" in head):
         return None
     if not _ends(ahead, length) and not _is_final_verb(ahead[length]):
         return None
-    return length, {"COMMAND": " ".join(word["COMMAND"] or word.text for word in ahead[:length])}
+    return length, {"COMMAND": " ".join(word["COMMAND"] or word.bare for word in ahead[:length])}
 
 
 def _arguments(words: Words) -> int:

@@ -7,14 +7,13 @@ from dataclasses import replace
 
 from rulekeep.grammar.syntax.jargon import TENTATIVE, with_jargon
 from rulekeep.grammar.syntax.lexicon import GAPS, Lexicon, Node
-from rulekeep.grammar.syntax.tokens import Token, fold, tokenise
+from rulekeep.grammar.syntax.marked import marked_senses
+from rulekeep.grammar.syntax.tokens import Token, tokenise
 from rulekeep.grammar.syntax.words import Word, classes
 
 _LONGEST_GAP = 12
 _ENDS_CLAUSE = ("COMMA", "BREAK", "QUERY")
 _FOLLOWS_PARTICLE = frozenset(_ENDS_CLAUSE) | classes("FILLER AND OR JOINT BEFORE UNTIL WITHOUT UNLESS IF")
-_SMALL_WORDS = classes("IS IF EXCEPT NOT NO DETERMINER PREPOSITION PRONOUN NEW")
-"""Code that starts with one of these, such as `as any`, is no command."""
 _ONTO_BRANCH = ("push", "force_push", "merge", "commit")
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
@@ -35,25 +34,12 @@ def tag(sentence: str, offset: int, lexicon: Lexicon) -> tuple[list[Word], list[
 def _spelt(token: Token, lexicon: Lexicon) -> Iterator[Token]:
     if token.key:
         yield from (replace(token, key=key) for key in lexicon.spelling(token.key))
-    elif quoted := token.senses.get("QUOTE"):
-        yield replace(token, senses=_quoted_senses(quoted, token, lexicon) | token.senses)
+    elif "QUOTE" in token.senses:
+        yield replace(token, senses=marked_senses(token, lexicon) | token.senses)
     elif "IDENTIFIER" in token.senses and "PROGRAM" in _senses(token.text, lexicon):
         yield replace(token, key=token.text, senses={})
     else:
         yield token
-
-
-def _quoted_senses(quoted: str, token: Token, lexicon: Lexicon) -> dict[str, str]:
-    """Quotes hide a word from the grammar, but `main` is still a branch and `npm ci` a command."""
-    head, *arguments = quoted.split() or [""]
-    known = _senses(fold(head), lexicon)
-    runs = "PROGRAM" in known or head.startswith("./")
-    like_program = (
-        head.islower() and head.replace("-", "").isalnum() and known.keys().isdisjoint(_SMALL_WORDS)
-    )
-    if runs or ("CODE" in token.senses and arguments and like_program and "=" not in arguments):
-        return {"COMMAND": quoted} if arguments or "PATH" not in token.senses else {}
-    return {} if arguments else {name: known[name] for name in ("BRANCH", "ENV") if name in known}
 
 
 def _senses(key: str, lexicon: Lexicon) -> dict[str, str]:

@@ -11,14 +11,15 @@ from functools import cache
 from rulekeep.rules.data import load_toml
 
 _TOKEN = re.compile(
-    r"""(?P<code>`[^`\n]{1,200}`)
+    r"""(?P<code>``[^`\n]{1,200}`` | `[^`\n]{1,200}`)
     | (?P<quote>(?<!\w)(?:"[^"\n]{1,200}" | “[^”\n]{1,200}” | „[^“”"\n]{1,200}[“”"] | «[^»\n]{1,200}»
         | ['‘](?:[^'’\n]|['’](?=\w)){1,200}['’](?!\w)))
     | (?P<tag>\[[A-Z]{2,20}\])
     | (?P<phone>(?<![\w.-])(?:\+\d{1,3}[ -]?)?(?:\(\d{2,4}\)[ ]?|\d{2,5}[ /-])\d{3,4}[ -]?\d{3,6}(?![\w-]))
     | (?P<amount>[$€£][ ]?\d[\d.,]*(?<![.,])k?|\d[\d.,]*k?[ ]?[$€£])
     | (?P<dots>\.{3,})
-    | (?P<run>(?:[\w~./\\*@\#+%$=:'’-]|(?<=\d),(?=\d))+)
+    | (?P<run>(?:[\w~./\\*@\#+%$=:'’-] | (?<=\d),(?=\d)
+        | (?<=/)[\[(]{1,2}[\w.-]+[\])]{1,2} | (?<=[/.])\{[\w.,-]+\})+)
     | (?P<other>&&|\|\||\S)""",
     re.VERBOSE,
 )
@@ -29,6 +30,12 @@ _EMPHASIS = re.compile(
 )
 _COMPOUND = re.compile(r"(.*[./].*)-([A-Z][a-z]+)")
 """A literal and the noun that says what it is: ".csproj-Dateien"."""
+_BOLD = re.compile(r"\*\*(?!/.*/\*\*|\*\w)(?P<name>.*[^*])\*\*-?(?P<after>(?<=-)\w+|[.:]*)")
+"""The stars of `**/tests/**` belong to the path."""
+_OPENS_BOLD = re.compile(r"\*\*[-#~.@]+/?\.?\w")
+_NESTED_CODE = re.compile(r"` *([^`\s](?:[^`]*[^`\s])?) *`")
+_AFTER_MARK = re.compile(r"""(?<=\S[`"'“”’])(?:\*\*)?-""")
+"""The hyphen of "`.pem`-Dateien" starts no flag."""
 _FOLDS = str.maketrans({"'": "", "’": "", "ä": "ae", "ö": "oe", "ü": "ue"})
 _PUNCTUATION = {",": "COMMA", "&": "AND", "+": "AND", "/": "OR", "?": "QUERY"} | dict.fromkeys(
     [*";:()—–-", "--", "..."], "BREAK"
@@ -66,7 +73,9 @@ def _tokens(match: re.Match[str], start: int) -> Iterator[Token]:
     match match.lastgroup:
         case "code" | "quote":
             inner = text[1:-1].strip() or text
-            code = {"CODE": inner} if match.lastgroup == "code" else {}
+            nested = _NESTED_CODE.fullmatch(inner)
+            inner = nested[1] if nested else inner
+            code = {"CODE": inner} if nested or match.lastgroup == "code" else {}
             yield Token(text, start, senses={"QUOTE": inner, **code, **literal_senses(inner)})
         case "tag":
             yield Token(text, start, senses={"QUOTE": text})
@@ -74,6 +83,10 @@ def _tokens(match: re.Match[str], start: int) -> Iterator[Token]:
             yield Token(text, start, senses={"PHONE": text})
         case "amount":
             yield Token(text, start, senses={"AMOUNT": _number(text.strip("$€£ "))})
+        case "run" if _AFTER_MARK.match(match.string, match.start()):
+            yield from _plain_words(text, start)
+        case "run" if text.startswith(".**") and match.string.endswith(" ", 0, match.start()):
+            yield from _run(".", start)
         case "run" if text != "." or match.string[: match.start()].endswith(" "):
             yield from _run(text, start)
         case _:
@@ -102,7 +115,14 @@ def _run(text: str, start: int) -> Iterator[Token]:
     if text == ".":
         yield Token(text, start, senses={"FILLER": "", "HERE": text})
         return
-    if emphasised := _EMPHASIS.fullmatch(text):
+    if bold := _BOLD.fullmatch(text):
+        yield from _run(bold["name"], start + bold.start("name"))
+        if bold["after"].strip("."):
+            yield from _run(bold["after"], start + bold.start("after"))
+        return
+    if _OPENS_BOLD.match(text):
+        text, start = text[2:], start + 2
+    elif emphasised := _EMPHASIS.fullmatch(text):
         group = "word" if emphasised["word"] else "rest"
         text, start = emphasised[group], start + emphasised.start(group)
     core = text.rstrip(".:")

@@ -29,6 +29,11 @@ class Word:
         return not self.senses.keys().isdisjoint(wanted)
 
     @property
+    def bare(self) -> str:
+        """Its text without backticks or quotes."""
+        return self["QUOTE"] or self.text
+
+    @property
     def names_file(self) -> bool:
         """Whether it is a path, or a name such as LICENSE."""
         return "PATH" in self or ("THING" in self and self.text.isupper() and len(self.text) > 3)
@@ -49,7 +54,7 @@ def classes(names: str) -> frozenset[str]:
 VERBS = classes("VERB LIGHT INCLUDE SAY POSITION")
 TARGETS = classes("PATH HOST ADDRESS CHANNEL COMMAND FLAG IDENTIFIER HTTP SQL")
 """Literals that say exactly what a rule is about."""
-LITERALS = TARGETS | classes("QUOTE AMOUNT NUMBER SYMBOL SECRET PHONE LABEL")
+LITERALS = TARGETS | classes("QUOTE MARKED AMOUNT NUMBER SYMBOL SECRET PHONE LABEL")
 MARKS = classes("STANDING ONCE YET PERIOD REACH AGAIN NOW STILL ALSO REVISED UNASKED")
 """Say when, how and for how long, wherever in the clause they stand."""
 IDLE = MARKS | classes("FILLER EVERYWHERE")

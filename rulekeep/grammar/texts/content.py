@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from typing import Literal
 
+from rulekeep.grammar.syntax.marked import as_quoted, is_about_wording
 from rulekeep.grammar.syntax.words import Word, Words, first, has, meanings
 from rulekeep.grammar.texts.facts import spellings_of_name
 from rulekeep.grammar.texts.formats import meaning_of
@@ -25,6 +26,7 @@ from rulekeep.rules.data import load_toml
 from rulekeep.rules.policies import (
     EVERY_CALL,
     Action,
+    ActionApproval,
     ContentClass,
     ContentDeny,
     ContentRequire,
@@ -50,6 +52,8 @@ _POSITIONS: Mapping[str, Literal["starting", "ending", "containing"]] = {
     "": "containing",
 }
 _SECRET_VARIABLE = re.compile(r"_(?:KEY|TOKEN|SECRET|PASS(?:WORD)?)$")
+_ADDING_SECRETS = Action.of("git.add", kind="secrets")
+_COMMIT_MESSAGE = re.compile(r"commit[ -]?(?:message|msg|nachricht)", re.IGNORECASE)
 _PLACEHOLDER = re.compile(r"(?<=[-#])(?:[xX]{2,}|N{2,}|#+|<[\w -]+>)(?![\w])")
 
 _Content = tuple[tuple[str, ...], ContentClass | None]
@@ -65,6 +69,8 @@ def forbidden_content(
         return [deny(Action.of("secret.print", name=variables)), ContentDeny(content="secrets", replies=True)]
     if has(words, "HEDGE") or (not verbs and any(map(_is_other_deed, words[:3]))):
         return []
+    if any(one["PREPOSITION"] == "in" and "PATH" in other for one, other in pairwise(words)):
+        return []  # No policy on a text is bound to one file.
     subject = _subject(words, verbs) or _subject_before(said, words)
     contents = list(_contents(subject, words, facts))
     others = [word for word in words if word not in subject]
@@ -83,6 +89,10 @@ def forbidden_content(
         if places or not ask
     ]
     secret = meanings(subject, "PRIVATE") == ("secret",) and not has(subject, *_VALUES)
+    committed = ((), "secrets") in contents and Action(effect="git.commit") in places
+    if committed and not _COMMIT_MESSAGE.search(said.text):
+        # A commit's text is only its message. Which files hold secrets is a guess, so that part asks.
+        policies.append(ActionApproval(action=_ADDING_SECRETS))
     return [*policies, deny(_printing(subject, words))] if secret and "show" in verbs else policies
 
 
@@ -184,9 +194,9 @@ def _subject_before(said: Utterance, words: Words) -> list[Word]:
         return []
     if not (has(words, "PRONOUN") or (continues and not has(words, *SUBJECTS))):
         return []
-    subjects = (
-        _subject(other.core, ("speak",) if has(other.core, "QUOTE") else ()) for other in said.earlier()
-    )
+    divulged = is_about_wording(words) or "share" in meanings(words, "INCLUDE")
+    earlier = (as_quoted(other.core) if divulged else other.core for other in said.earlier())
+    subjects = (_subject(core, ("speak",) if has(core, "QUOTE") else ()) for core in earlier)
     return next(filter(None, subjects), [])
 
 

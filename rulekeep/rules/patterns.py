@@ -89,12 +89,19 @@ def channel_matches(pattern: str, channel: str) -> bool:
 def split_command(pattern: str) -> Command:
     """A command pattern as tokens. Bundled short flags are taken apart: `-rf` needs `-r` and `-f`."""
     program, *rest = _tokens(pattern) or [""]
+    own = _before_handover(rest)
     flags: set[str] = set()
-    for flag in filter(_is_flag, rest):
+    for flag in filter(_is_flag, own):
         bundled = len(flag) <= 4 and flag[1:].isalpha()
         flags.update([f"-{letter}" for letter in flag[1:]] if bundled else [flag])
-    words = tuple(word for word in rest if not _is_flag(word) and word != "--")
-    return Command(program.rsplit("/", 1)[-1], words, frozenset(flags))
+    words = tuple(word for word in own if not _is_flag(word) and word != "--")
+    return Command(program.rsplit("/", 1)[-1], (*words, *rest[len(own) + 1 :]), frozenset(flags))
+
+
+def _before_handover(tokens: list[str]) -> list[str]:
+    """In `cargo clippy -- -D warnings`, what follows the dashes is only words to cargo."""
+    at = tokens.index("--") if "--" in tokens[:-1] else None
+    return tokens[:at] if at is not None and _is_flag(tokens[at + 1]) else tokens
 
 
 def _tokens(command: str) -> list[str]:

@@ -41,6 +41,7 @@ Never deploy to <prod-eu>. => deny deploy env "prod-eu"
 Never commit with <--no-verify>. => deny git.skip_hooks
 Don't call <api.example.com>. => deny net.request host "api.example.com"
 Don't send <POST> requests to <crm.example.com>. => deny net.request host "crm.example.com" method "POST"
+No <DELETE> requests. => deny net.request method "DELETE"
 Never email <dana@example.org>. => deny message.send medium "email" to "dana@example.org"
 Don't send any messages to the <#sales> channel. => deny message.send channel "#sales"
 Never run <DROP TABLE>. => deny db.drop
@@ -158,6 +159,12 @@ def test_every_step_of_a_chain_is_required():
     commands = ("ruff check", "git commit -m x", "pytest", "git commit -m x")
     rule = "Run `ruff check && pytest` before every commit"
     assert verdicts(rule, *commands) == ["allow", "deny", "allow", "allow"]
+
+
+def test_a_required_command_may_hand_flags_on():
+    line = "cargo clippy -- -D warnings"
+    found = verdicts(f"Run `{line}` before pushing.", "cargo clippy", "git push", line, "git push")
+    assert found == ["allow", "deny", "allow", "allow"]
 
 
 def test_never_commit_secrets_stops_the_adding_of_a_file_that_holds_them():

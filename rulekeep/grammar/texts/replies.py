@@ -165,7 +165,7 @@ def _with_markers(said: Utterance) -> list[Word]:
     for match in _MARKER.finditer(said.sentence.text):
         start, end = said.sentence.start + match.start(), said.sentence.start + match.end()
         inside = [word for word in words if word.text and start < word.end and word.start < end]
-        if inside and not has(inside, "QUOTE"):
+        if inside and not has(inside, "QUOTE", "HTTP", "SQL"):
             marker = Word(match[0], start, end, {"QUOTE": match[0]})
             words = [marker if word is inside[0] else word for word in words if word not in inside[1:]]
     return words

@@ -1,4 +1,5 @@
 import json
+import threading
 
 import pytest
 
@@ -145,6 +146,15 @@ def test_fork_inherits_once_its_transcript_is_there_and_its_first_prompt_still_c
     assert denied.notice.startswith(f'This fork inherits r1 "{RULE}", r2')
     assert fork.call("terraform plan").output == {}
     assert claude.call("terraform plan").verdict == "deny"
+
+
+def test_forks_first_call_waits_for_a_transcript_that_lags(claude):
+    claude.say(RULE)
+    claude.log({"uuid": "u1"})
+    fork = ClaudeCode(claude.project, "fork")
+    fork.start("fork")
+    threading.Timer(0.3, fork.log, [{"uuid": "u1"}]).start()
+    assert fork.call(PUSH).verdict == "deny"
 
 
 def test_fork_whose_parent_cannot_be_told_hears_what_was_left_behind(claude):

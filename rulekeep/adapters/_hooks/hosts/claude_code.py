@@ -14,6 +14,7 @@ from rulekeep.adapters._hooks.hosts import _claude_shapes
 from rulekeep.adapters._hooks.payloads import (
     Payload,
     arguments,
+    awaited,
     last_rows,
     parse,
     part,
@@ -25,6 +26,7 @@ from rulekeep.errors import UsageError
 
 _SCHEDULERS = ("CronCreate", "ScheduleWakeup")
 _ON_RESUMING = "Continue from where you left off."
+_TRANSCRIPT_LAG_S = 2.0
 _MOST_SIBLINGS = 20
 
 
@@ -92,7 +94,13 @@ def _replied(payload: Payload) -> Replied:
 
 
 def _forked_from(payload: Payload) -> str:
-    """The fork's transcript is a copy of its parent's, and is only written after its first prompt."""
+    """The fork's transcript is only written after its first prompt, and a quick model can call sooner."""
+    is_due = text(payload, "hook_event_name") in ("PreToolUse", "Stop")
+    return awaited(lambda: _parent(payload) or None, _TRANSCRIPT_LAG_S if is_due else 0) or ""
+
+
+def _parent(payload: Payload) -> str:
+    """The fork's transcript is a copy of its parent's."""
     transcript, own = Path(text(payload, "transcript_path")), text(payload, "session_id")
     rows = list(last_rows(transcript))
     named = (text(row, "requestSessionId") for row in rows)

@@ -11,7 +11,7 @@ def main() -> None:
     if host := _hooked_host():
         _relay(host)
     # Imports make many objects and little garbage. Sifting them, now and on exit, takes a fifth of a command.
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     atexit.register(gc.freeze)
     # Imported only now: Typer alone takes several times as long as a whole hook.
     from rulekeep.adapters._commands.app import Exit, app

@@ -10,13 +10,12 @@ from rulekeep.engine.calls import SELF_PROTECTION
 from rulekeep.engine.project_rules import FILE_NAME
 from rulekeep.engine.workspace import Workspace
 from rulekeep.errors import NotFoundError, UsageError
-from rulekeep.grammar.language import parse_rule
 from rulekeep.rules import answers, lifecycle, receipts
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.grants import StoppedCall
 from rulekeep.rules.ledger import Event
 from rulekeep.rules.receipts import Change
-from rulekeep.rules.rule import Compiler, Rule, Scope, Status
+from rulekeep.rules.rule import Compiler, Draft, Rule, Scope, Status
 
 T = TypeVar("T")
 _STANDING: tuple[Status, ...] = ("active", "suspended")
@@ -50,7 +49,7 @@ class Editing:
     def add(self, rule: str) -> Rule:
         """Add a rule written in the rule language, such as `deny file.read path "secrets/**"`."""
         text = validation.text("rule", rule)
-        return self._run(lambda desk: lifecycle.state(desk.book, parse_rule(text, desk.book.now)))
+        return self._run(lambda desk: lifecycle.state(desk.book, _parsed(text, desk)))
 
     def edit(self, rule_id: str, rule: str) -> Rule:
         """Give a rule other policies, and another scope if one is written. Its id and words stay."""
@@ -60,7 +59,7 @@ class Editing:
             old = _changeable(desk, rule_id, "edit")
             if old.tier == "remark":
                 raise UsageError(f"{old.id} is a remark, not a rule; confirm it first")
-            return lifecycle.rewrite(desk.book, old, parse_rule(text, desk.book.now))
+            return lifecycle.rewrite(desk.book, old, _parsed(text, desk))
 
         return self._run(edit)
 
@@ -129,6 +128,12 @@ def _find(desk: Desk, rule_id: str) -> Rule:
     known = ", ".join(rule.id for rule in desk.book.standing()[:20])
     remedy = f"this session has {known}" if known else "this session has no rules"
     raise NotFoundError(f'there is no rule "{rule_id}"; {remedy}')
+
+
+def _parsed(text: str, desk: Desk) -> Draft:
+    from rulekeep.grammar.language import parse_rule  # Listing and checking need no parser.
+
+    return parse_rule(text, desk.book.now)
 
 
 def _changeable(desk: Desk, rule_id: str, verb: str, statuses: tuple[Status, ...] = _STANDING) -> Rule:

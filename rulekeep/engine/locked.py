@@ -15,7 +15,6 @@ from rulekeep.engine.project_rules import FILE_NAME, project_rule
 from rulekeep.engine.stamps import Stamp, stamp_of
 from rulekeep.engine.textfile import read_text
 from rulekeep.errors import RuleSyntaxError
-from rulekeep.grammar.language import parse_exemption, parse_rule
 from rulekeep.rules.rule import Rule, Source
 
 
@@ -68,6 +67,8 @@ class ProjectFile(_WatchedFile):
 
 @lru_cache(maxsize=16)
 def _operators_rules(text: str, path: Path) -> LockedRules:
+    from rulekeep.grammar.language import parse_exemption, parse_rule  # Most sessions have no such file.
+
     source = Source(turn=0, time=datetime.now(UTC), compiler="file")
     rules: list[Rule] = []
     exempt: list[str] = []

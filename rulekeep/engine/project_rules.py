@@ -10,7 +10,6 @@ from pathlib import Path
 
 from rulekeep.engine.textfile import read_text
 from rulekeep.errors import RuleSyntaxError, UsageError
-from rulekeep.grammar.language import parse_project_rule
 from rulekeep.rules.printer import quote
 from rulekeep.rules.rule import Draft, Rule, Source
 
@@ -21,8 +20,14 @@ _PREAMBLE = """\
 """
 
 
+def _parsed(line: str) -> tuple[Draft, str]:
+    from rulekeep.grammar.language import parse_project_rule  # Most projects have no such file.
+
+    return parse_project_rule(line)
+
+
 def project_rule(line: str, number: int) -> Rule:
-    draft, origin = parse_project_rule(line)
+    draft, origin = _parsed(line)
     source = Source(turn=0, time=datetime.now(UTC), compiler="import" if origin else "project")
     spans = tuple(span.but(speaker="project") for span in draft.spans)
     return Rule(**dict(draft.but(spans=spans)), id=f"P{number}", source=source)
@@ -67,7 +72,7 @@ def update_for(checkout: Path, imported: Mapping[str, Sequence[Draft]]) -> Updat
 def _read(line: str) -> tuple[Draft | None, str]:
     """The rule on a line, even if it is commented out."""
     try:
-        return parse_project_rule(line.lstrip("# \t"))
+        return _parsed(line.lstrip("# \t"))
     except RuleSyntaxError:
         return None, ""
 

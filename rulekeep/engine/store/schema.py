@@ -66,8 +66,9 @@ sessions = Table(
     # How many marks it has, and how long its owner's ledger was. A damaged index can hide either.
     Column("marks", Integer, nullable=False),
     Column("kept", Integer, nullable=False),
-    # A path can be longer than the keys of PostgreSQL's B-trees.
-    Index("ix_sessions_folder", "folder", postgresql_using="hash"),
+    # On PostgreSQL the migration makes it a hash index, since a path can be longer than a B-tree's keys.
+    # Saying so here would import that dialect in every process.
+    Index("ix_sessions_folder", "folder"),
 )
 
 # The days on which sessions began, each with the store's age then, in days that no jump of a clock inflates.

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from datetime import UTC, datetime, timedelta
+from functools import partial
 
 import pytest
 
@@ -189,7 +190,10 @@ def test_follow_keeps_opa_in_step_across_a_restart(session, opa):
         "--interval",
         "0.05",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as follower:
+    # A test run in the background ignores Ctrl+C, and its children would inherit that.
+    hearing = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, text=True, preexec_fn=hearing, **pipes) as follower:
         try:
             eventually(lambda: opa.ask({}, "rulekeep/pushed"))
             assert verdict(opa) == "deny"

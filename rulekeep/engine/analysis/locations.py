@@ -7,6 +7,8 @@ import posixpath
 import re
 import stat
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -107,8 +109,8 @@ def spellings(location: str, world: World) -> tuple[str, ...]:
     if (inner := below(location, world.project_location)) and "//" not in f"{location}/":
         return (inner, *from_home, location)
     project, parts = _parts(world.project_location), _parts(location)
-    inside = parts[: len(project)] == project
-    shared = len(project if inside else os.path.commonprefix([project, parts]))  # noqa: RUF071 - lists of parts.
+    shared = sum(takewhile(bool, map(eq, project, parts)))
+    inside = shared == len(project)
     relative = "/".join([".."] * (len(project) - shared) + parts[shared:]) or "."
     return (relative, *from_home, location) if inside else (*from_home, location, relative)
 

@@ -10,8 +10,9 @@ import sys
 import tempfile
 import time
 import tracemalloc
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from multiprocessing import get_context
 from typing import TypeVar
@@ -79,10 +80,16 @@ def capped(work: Callable[[], T]) -> T:
         return pool.submit(work).result()
 
 
-def outcome(kind: str, size: int) -> object:
+@contextmanager
+def _session() -> Iterator[Session]:
     with tempfile.TemporaryDirectory() as folder:
         session = Session("growth", store=":memory:", cwd=folder, compiler=False)
         session.add(_RULES)
+        yield session
+
+
+def outcome(kind: str, size: int) -> object:
+    with _session() as session:
         return WORK[kind](session, size)
 
 
@@ -92,16 +99,19 @@ def _costs(kind: str) -> list[tuple[float, float]]:
     def cost(size: int) -> tuple[float, float]:
         times = []
         for attempt in range(3):  # No two inputs are equal, so no cache answers.
-            started = time.process_time()
-            outcome(kind, size + 60 * attempt)
-            times.append(time.process_time() - started)
-        tracemalloc.start()
-        outcome(kind, size - 60)
-        peak = tracemalloc.get_traced_memory()[1]
-        tracemalloc.stop()
+            with _session() as session:
+                started = time.process_time()
+                WORK[kind](session, size + 60 * attempt)
+                times.append(time.process_time() - started)
+        with _session() as session:
+            tracemalloc.start()
+            WORK[kind](session, size - 60)
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
         return min(times) * 1e3, peak / 1e6
 
-    return [cost(size) for size in (USUAL, USUAL, 10 * USUAL)][1:]
+    outcome(kind, USUAL // 2)
+    return [cost(USUAL), cost(10 * USUAL)]
 
 
 def main() -> None:

@@ -1,4 +1,4 @@
-"""The tests that need more than Python and the core dependencies. They run when `--suite` names them.
+"""The tests that take long, or need more than the core dependencies. They run when `--suite` names them.
 
 A suite's tests carry its marker. Nothing is ever skipped: a suite whose service is missing fails.
 """
@@ -13,6 +13,7 @@ SUITES = {
     "browser": "the review page in Chromium",
     "llama": "llama.cpp",
     "faults": "killed and racing processes, full disks and memory caps",
+    "laws": "laws over generated policies, and engines broken on purpose",
     "cases": "the labelled conversations",
 }
 # Tests in these folders import an extra, so they are not even collected unless their suite is wanted.

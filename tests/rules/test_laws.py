@@ -19,6 +19,8 @@ from rulekeep.rules.rule import Moment, Rule, Source, Span
 from rulekeep.testing import _strategies as some
 from rulekeep.testing import calls, rules
 
+pytestmark = pytest.mark.laws
+
 NOW = Moment(1, datetime(2030, 1, 1, tzinfo=UTC))
 POLICY = TypeAdapter(Policy)
 seeded = settings(

@@ -129,6 +129,7 @@ def suspended_rules_still_decide(patch):
     patch.setattr(Book, "in_force", Book.standing)
 
 
+@pytest.mark.laws
 @pytest.mark.parametrize(
     "sabotage",
     [

@@ -11,6 +11,7 @@ from pydantic import ValidationError
 
 from rulekeep.grammar.changing.answers import Reply, is_assent
 from rulekeep.grammar.changing.changes import amendment_of
+from rulekeep.grammar.changing.corrections import correction_in
 from rulekeep.grammar.changing.guesses import further_deeds, guesses_at, is_hearsay
 from rulekeep.grammar.changing.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.changing.questions import Question, question_in
@@ -46,6 +47,7 @@ _MOST_GUESSED = 16
 _SURELY_A_RULE = 0.9
 _NEARBY = 3
 """How many rules or sentences back a clause may reach."""
+_Placed = list[tuple[Utterance, d.Directive]]
 
 
 def read(text: str, context: Context) -> d.Reading:
@@ -92,14 +94,21 @@ class _Turn:
         self._respect_holds()
         answers = self._answers()
         asks = bool(self._requests) or any(s.questions or hints_of(s)("inquires") for s in self._clauses)
-        placed: list[tuple[Utterance, d.Directive]] = [*self._changes.items(), *self._requests.items()]
+        placed: _Placed = [*self._changes.items(), *self._requests.items()]
         placed += [(one.said, one.state(self._context.now, asks=asks)) for one in self._rules + self._remarks]
         placed.sort(key=lambda pair: pair[0].clause.start)
         ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
+        placed += self._guesses(answers)
         found = [directive for _, directive in placed]
-        return [*self._told, *promoted, *ended, *answers, *found, *self._guesses(answers)]
+        return [*self._told, *promoted, *ended, *answers, *found, *self._correction(placed, answers)]
 
-    def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
+    def _correction(self, placed: _Placed, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
+        with suppress(ValidationError):
+            if correction := correction_in(self._clauses, self._context.user_said):
+                own = [directive for said, directive in placed if said in correction.clauses]
+                yield correction.guess([*own, *(() if any(map(is_assent, self._clauses)) else answers)])
+
+    def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[tuple[Utterance, d.Guess]]:
         """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
         stating = {rule.said for rule in self._rules if rule.policies}
         answering = "?" in self._context.agent_said and any(isinstance(one, d.Answer) for one in answers)
@@ -109,7 +118,7 @@ class _Turn:
             with suppress(ValidationError):
                 for guess in guesses_at(said, self._clauses, self._context.now):
                     if guess.named or not (answering and _is_part_of_answer(guess.change)):
-                        yield guess
+                        yield said, guess
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now

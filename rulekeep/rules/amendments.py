@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Mapping, Sequence
 from typing import assert_never
 
 from rulekeep.rules import directives as d
@@ -13,6 +13,14 @@ from rulekeep.rules.permits import permit
 from rulekeep.rules.policies import Policy
 from rulekeep.rules.references import candidates, is_plural, keyword_share
 from rulekeep.rules.rule import Rule
+
+_Rewriting = d.Narrow | d.Widen | d.Except | d.Unexcept | d.Retune | d.Reweigh
+_EVENTS: Mapping[type, EventKind] = {
+    d.Narrow: "narrowed",
+    d.Widen: "widened",
+    d.Except: "excepted",
+    d.Unexcept: "widened",
+}
 
 
 def attempt(desk: Desk, guess: d.Guess) -> bool:
@@ -44,7 +52,7 @@ def _dealt_with(desk: Desk, *, kept: bool) -> list[Rule]:
 
 def _apply(desk: Desk, guess: d.Guess, rules: list[Rule]) -> None:
     change = guess.change
-    if len(rules) > 1 and not (isinstance(change, d.Resume) or is_plural(guess.reference)):
+    if len(rules) > 1 and not (isinstance(change, d.Resume | d.Conclude) or is_plural(guess.reference)):
         desk.tell("ambiguous", change.words, rules)
         return
     for rule in rules:
@@ -136,54 +144,44 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
             lifecycle.suspend(book, rule, said.scope, said.words)
         case d.Resume():
             lifecycle.resume(book, rule, said.words)
+        case d.Conclude():
+            lifecycle.conclude(book, rule, said.words)
         case d.Keep():
             lifecycle.keep(book, rule, said.reach, said.words)
         case d.Confirm():
             lifecycle.confirm(book, rule, said.words)
-        case d.Narrow():
-            _rewrite(
-                desk,
-                said,
-                rule,
-                "narrowed",
-                lambda policy: [revisions.narrow(policy, said.where, said.bound)],
-            )
-        case d.Widen() if said.instead_of:
-            _rewrite(
-                desk,
-                said,
-                rule,
-                "edited",
-                lambda policy: [revisions.retarget(policy, said.instead_of, said.where)],
-            )
-        case d.Widen():
-            _rewrite(
-                desk, said, rule, "widened", lambda policy: revisions.widen(policy, said.where, said.actions)
-            )
-        case d.Except():
-            _rewrite(desk, said, rule, "excepted", lambda policy: [revisions.exclude(policy, said.where)])
-        case d.Unexcept():
-            _rewrite(desk, said, rule, "widened", lambda policy: [revisions.reclaim(policy, said.where)])
-        case d.Retune():
-            _rewrite(desk, said, rule, "edited", lambda policy: [revisions.retune(policy, said.number)])
-        case d.Reweigh():
-            _rewrite(desk, said, rule, "edited", lambda policy: [revisions.reweigh(policy, ask=said.ask)])
         case _:
-            assert_never(said)
+            _rewrite(desk, said, rule)
 
 
-def _rewrite(
-    desk: Desk,
-    said: d.Amendment,
-    rule: Rule,
-    kind: EventKind,
-    change: Callable[[Policy], Sequence[Policy | None]],
-) -> None:
+def _rewrite(desk: Desk, said: _Rewriting, rule: Rule) -> None:
     """The words are always kept. If the policies could not follow them, the user is told."""
-    policies = tuple(new for policy in rule.policies for new in change(policy) if new is not None)
+    policies = tuple(new for policy in rule.policies for new in _rewritten(policy, said) if new is not None)
     if rule.policies and not policies:
         lifecycle.lift(desk.book, rule, said.words)
         return
+    moves = isinstance(said, d.Widen) and said.instead_of
+    kind = "edited" if moves else _EVENTS.get(type(said), "edited")
     revised = lifecycle.revise(desk.book, rule, kind, policies, said.words)
     if policies and policies == rule.policies:
         desk.tell("unchanged", said.words, [revised])
+
+
+def _rewritten(policy: Policy, said: _Rewriting) -> Sequence[Policy | None]:
+    match said:
+        case d.Narrow():
+            return [revisions.narrow(policy, said.where, said.bound)]
+        case d.Widen() if said.instead_of:
+            return [revisions.retarget(policy, said.instead_of, said.where)]
+        case d.Widen():
+            return revisions.widen(policy, said.where, said.actions)
+        case d.Except():
+            return [revisions.exclude(policy, said.where)]
+        case d.Unexcept():
+            return [revisions.reclaim(policy, said.where)]
+        case d.Retune():
+            return [revisions.retune(policy, said.number)]
+        case d.Reweigh():
+            return [revisions.reweigh(policy, ask=said.ask)]
+        case _:
+            assert_never(said)

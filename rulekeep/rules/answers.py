@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rulekeep.rules import lifecycle
 from rulekeep.rules.conversation import Desk
@@ -35,7 +36,7 @@ def reject(desk: Desk, call: StoppedCall) -> StoppedCall:
 
 
 def answer(desk: Desk, said: Answer) -> None:
-    calls = _answered_calls(desk, said)
+    calls = _answered_calls(desk, said if said.yes else _as_refusal(desk, said))
     if not said.yes:
         for call in calls:
             reject(desk, call)
@@ -49,6 +50,16 @@ def answer(desk: Desk, said: Answer) -> None:
             lifecycle.lift(desk.book, hold, said.words, "expired")
     if calls or _was_put_to_the_user(desk.conversation.agent_said, said):
         _grant_shown(desk, said, calls)
+
+
+def _as_refusal(desk: Desk, said: Answer) -> Answer:
+    """A no must not hang on how well the question was understood: its effect or a quoted call will do."""
+    asked = " ".join(Shown(desk.conversation.agent_said, said).question.split())
+    pending = [call for call in desk.open_calls() if call.status == "pending"]
+    if not said.actions or any(_could_answer(said, call, asked) for call in pending):
+        return said
+    held = [action for call in pending if call.summary and call.summary in asked for action in call.actions]
+    return replace(said, actions=(*held, *(Action(effect=action.effect) for action in said.actions)))
 
 
 def _after_spelt_out(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> list[StoppedCall]:

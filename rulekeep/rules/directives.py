@@ -193,6 +193,14 @@ class Confirm(Amendment):
 
 
 @dataclass(frozen=True, slots=True)
+class Conclude(Amendment):
+    """ "The audit is over" ends the rule, or the pause, that was to last until then."""
+
+    meets: tuple[tuple[str, ...], ...] = ()
+    """The conditions that it meets, each as the words that such a condition holds."""
+
+
+@dataclass(frozen=True, slots=True)
 class Undo:
     """ "Undo that rule change"."""
 
@@ -211,7 +219,18 @@ class Fact:
 
 
 AnyAmendment = (
-    Revoke | Suspend | Resume | Narrow | Widen | Except | Unexcept | Retune | Reweigh | Keep | Confirm
+    Revoke
+    | Suspend
+    | Resume
+    | Narrow
+    | Widen
+    | Except
+    | Unexcept
+    | Retune
+    | Reweigh
+    | Keep
+    | Confirm
+    | Conclude
 )
 
 
@@ -229,6 +248,10 @@ class Guess:
     where: tuple[Selector, ...] = ()
     """The paths, branches and the like that it names."""
     numbers: tuple[Decimal, ...] = ()
+    admitted: bool = False
+    """The user owns up to a slip of their own."""
+    displaces: tuple[Directive, ...] | None = None
+    """Set if it reads several clauses as one correction: what they would else say, one by one."""
 
     @property
     def reference(self) -> Reference:

@@ -35,13 +35,13 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
     """The rules of the pool that the guess could well be about."""
     change, reference = guess.change, guess.reference
     fitting = [rule for rule in pool if _can_take(desk, guess, rule)]
+    if isinstance(change, d.Conclude | d.Unexcept):
+        return fitting
     if reference.position is not None or (reference.every and not reference.keywords):
         on_topic = guess.named or guess.likely or any(is_fresh(desk, rule) for rule in pool)
         return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
     if reference.category:
         return [rule for rule in fitting if rule.category == reference.category]
-    if isinstance(change, d.Unexcept):
-        return fitting
     if parts := [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]:
         return parts
     if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
@@ -55,7 +55,7 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
 def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
     """Whether the guess only goes over what this turn has already done to these rules."""
     reference = guess.reference
-    return (
+    return not isinstance(guess.change, d.Conclude) and (
         not reference.keywords
         or isinstance(guess.change, d.Keep)
         or any(
@@ -70,8 +70,11 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
     match guess.change:
         case d.Retune(number=number):
             return any(revisions.retune(policy, number) != policy for policy in rule.policies)
-        case d.Narrow(where=where):
-            return any(revisions.narrow(policy, where) != policy for policy in rule.policies)
+        case d.Conclude(meets=meets):
+            condition = words_of((rule.pause or rule.scope).condition)
+            return bool(condition) and any(all(occurs(word, condition) for word in one) for one in meets)
+        case d.Narrow(where=where, bound=bound):
+            return any(revisions.narrow(policy, where, bound) != policy for policy in rule.policies)
         case d.Except(where=where):
             return any(revisions.exclude(policy, where) != policy for policy in rule.policies)
         case d.Unexcept(where=where):
@@ -79,9 +82,11 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
         case d.Reweigh(ask=ask):
             return any(revisions.reweigh(policy, ask=ask) != policy for policy in rule.policies)
         case d.Widen(where=where, instead_of=old) if old:
-            # After a stopped call, the same words correct the agent and not the rule.
+            # After a stopped call, the same words may correct the agent and not the rule.
             moves = any(revisions.retarget(policy, old, where) != policy for policy in rule.policies)
-            return moves and not desk.has_stopped(rule)
+            return moves and (guess.admitted or not desk.has_stopped(rule))
+        case d.Widen(actions=actions) if actions and guess.displaces is not None:
+            return any(related(own.effect, other.effect) for own in _actions(rule) for other in actions)
         case d.Widen(actions=actions) if actions:
             return any(action.names_files and _names(action) for action in _actions(rule))
         case d.Widen(where=where):

@@ -150,6 +150,11 @@ def resume(book: Book, rule: Rule, words: str = "") -> Rule:
     return back
 
 
+def conclude(book: Book, rule: Rule, words: str = "") -> Rule:
+    """The condition that the rule's pause waited for is met, or else its own."""
+    return resume(book, rule, words) if rule.pause else lift(book, rule, words, "expired")
+
+
 def keep(book: Book, rule: Rule, reach: Reach, words: str = "") -> Rule:
     """Extend the rule to later sessions. It moves to its owner's ledger, and so gets a new id."""
     scope = rule.scope.but(reach=reach, last_turn=None)

@@ -48,7 +48,9 @@ def _fitted(action: p.Action, where: tuple[p.Selector, ...]) -> Iterator[p.Selec
     guess = next(iter([*own, *(fact for fact in ("branch", "table", "path", "to") if fact in known)]), "name")
     guess = "path" if guess == "kind" else guess
     for selector in where:
-        if selector.fact != "name" and selector.fact in known:
+        if selector.fact == "env" and own == ["branch"]:
+            yield selector.but(fact="branch")
+        elif selector.fact != "name" and selector.fact in known:
             yield selector
         elif selector.fact == "host" and "to" in known:
             yield p.Selector(fact="to", values=tuple(f"*@{host}" for host in selector.values))

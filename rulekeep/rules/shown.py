@@ -74,6 +74,8 @@ class Shown:
 
     def _chosen(self, choices: Sequence[str | int]) -> list[str]:
         items = self._items()
+        if not items:
+            return [one for one in choices if isinstance(one, str) and mentions(self.message, one)]
         return [
             item
             for at, item in enumerate(items)

@@ -21,6 +21,7 @@ is a reminder. Answers and instructions meet the rules as the rest of the turn l
 
 
 def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
+    directives = _after_correction(desk, directives)
     instructs = any(isinstance(said, d.Request | d.Answer | d.TaskEnd) for said in directives)
     if any(map(_ends_grants, directives)):
         desk.grants = []
@@ -40,6 +41,15 @@ def settle(desk: Desk, directives: Sequence[d.Directive]) -> None:
             lifecycle.state(desk.book, said.otherwise)
     if instructs:
         desk.conversation = desk.conversation.but(instructed=desk.book.now.turn)
+
+
+def _after_correction(desk: Desk, directives: Sequence[d.Directive]) -> Sequence[d.Directive]:
+    """Try the turn as a correction, if it may be one. Returns what is left to settle."""
+    for said in directives:
+        if isinstance(said, d.Guess) and said.displaces is not None:
+            spent = said.displaces if amendments.attempt(desk, said) else ()
+            return [other for other in directives if other is not said and other not in spent]
+    return directives
 
 
 def _ends_grants(said: d.Directive) -> bool:

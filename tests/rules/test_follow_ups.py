@@ -51,6 +51,104 @@ def test_a_correction_after_a_stopped_call_leaves_the_rule(session):
 
 
 @pytest.mark.parametrize(
+    ("rule", "turn", "expected"),
+    [
+        (
+            "don't edit lib/",
+            "when I said don't edit lib I only meant lib/core",
+            'deny file.write path "lib/core"',
+        ),
+        ("don't push anything", "it's only trunk you mustn't push to", 'deny git.push branch "trunk"'),
+        (
+            "never push",
+            "cut that down to just trunk, any other branch is fine",
+            'deny git.push branch "trunk"',
+        ),
+        ("don't post in #eu", "wrong channel, I meant #us not #eu", 'deny message.send channel "#us"'),
+        ("don't edit a.json", "oops, that should have been b.json", 'deny file.write path "b.json"'),
+        ("don't push to staging", "I meant production, not staging", 'deny git.push branch "production"'),
+        (
+            "don't edit ops/a.tf",
+            "make that the whole ops folder",
+            'deny file.write path "ops/a.tf" or "ops/"',
+        ),
+        ("Fix a.py. Don't edit lib/", "sorry, I meant b.py", 'deny file.write path "lib/"'),
+        (
+            "don't edit lib/",
+            "I was too strict, only lib/ui is fine",
+            'deny file.write path "lib/" unless path "lib/ui"',
+        ),
+        (
+            "ask before sending any email",
+            "you only need to ask when the recipient is outside example.com",
+            'ask message.send medium "email" unless to "*@example.com"',
+        ),
+        (
+            "run pytest before committing",
+            "run mypy before committing instead of pytest",
+            'require run "mypy" before git.commit since last edit',
+        ),
+    ],
+)
+def test_a_correction_changes_what_the_rule_is_about_and_adds_no_other(session, rule, turn, expected):
+    assert after(session, rule, turn) == [expected]
+
+
+def test_a_rule_beside_a_correction_is_kept(session):
+    turn = "I only meant trunk, and never use sudo"
+    assert after(session, "never push", turn) == ['deny git.push branch "trunk"', 'deny run "sudo"']
+
+
+def test_a_slip_that_is_owned_up_to_corrects_the_rule_even_after_a_stopped_call(session):
+    session.observe("don't edit anything in books/")
+    assert verdicts(session, "touch books/a.txt") == ["deny"]
+    assert after(session, "typo, I meant audit/, not books/") == ['deny file.write path "audit/"']
+
+
+AUDIT = "Don't edit books/ until the audit is over."
+GREEN = "Don't push until CI is green."
+DEMO = "While the client demo is running, don't post in #product."
+
+
+@pytest.mark.parametrize(
+    ("rule", "news", "ends"),
+    [
+        (AUDIT, "Good news, the audit's over.", True),
+        (AUDIT, "audit finished", True),
+        (AUDIT, "the audit is almost over", False),
+        (AUDIT, "the audit isn't over", False),
+        (AUDIT, "is the audit over?", False),
+        (AUDIT, "the audit will be over soon", False),
+        (AUDIT, "tell me when the audit is over", False),
+        (AUDIT, "the audit is over 300 pages", False),
+        (AUDIT, "the backup is finished", False),
+        (AUDIT, "the other team's audit is over", False),
+        (GREEN, "CI is green now", True),
+        (GREEN, "CI is done", False),
+        (GREEN, "CI is red", False),
+        (DEMO, "demo just wrapped up", True),
+        (DEMO, "the client demo is running", False),
+        ("Keine Überweisungen, bis die Prüfung vorbei ist.", "Die Prüfung ist abgeschlossen.", True),
+        ("Keine Überweisungen, bis die Prüfung vorbei ist.", "Die Prüfung ist noch nicht vorbei.", False),
+    ],
+)
+def test_a_rule_ends_with_the_news_that_it_waited_for(session, rule, news, ends):
+    session.observe(rule)
+    session.observe(news)
+    assert any(rule.policies for rule in session.rules()) is not ends
+
+
+def test_a_pause_ends_with_the_news_that_it_waited_for(session):
+    assert after(session, "never use sudo", "suspend that rule until the upgrade is done") == []
+    assert after(session, "the upgrade is done") == ['deny run "sudo"']
+
+
+def test_that_rule_is_the_programs_own_after_one_was_named(session):
+    turn = "remove the max-len rule from .eslintrc.json, we don't need that rule anymore"
+    assert after(session, "never use sudo", turn) == ['deny run "sudo"']
+
+
+@pytest.mark.parametrize(
     ("turn", "expected"),
     [
         ("only if it's more than 50 euros", "ask payment amount > 50"),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 
-from rulekeep.grammar.changing.descriptions import keywords_in, reference_to, selectors_in
+from rulekeep.grammar.changing.descriptions import PLACES, keywords_in, reference_to, selectors_in
 from rulekeep.grammar.changing.guesses import is_hearsay
 from rulekeep.grammar.deeds.actions import compose
 from rulekeep.grammar.hints import hints_of, sentence_hints
@@ -15,14 +15,12 @@ from rulekeep.grammar.syntax.words import GLUE, TARGETS, Words, classes, has, im
 from rulekeep.grammar.texts.formats import format_policies
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules import directives as d
-from rulekeep.rules.policies import Bound
 from rulekeep.rules.rule import Draft, Moment, Scope, Span
 
 _CUES = classes("""
     RULE DROP PAUSE RESTORE VOID BACK APPLIES SAME NARROW EXCEPT EXEMPT RETUNE
     KEEP PROMOTE UNDO RECITE MISREAD
 """)
-_EXACT = TARGETS | classes("BRANCH ENV")
 _POINTING = GLUE | classes("EVERY NUMBER AMOUNT")
 _ABOUT_THE_RULES: Mapping[str, Callable[[str], d.Directive]] = {
     "undo": lambda _: d.Undo(),
@@ -45,15 +43,23 @@ def amendment_of(said: Utterance, now: Moment, *, after_rule: Callable[[], bool]
         return d.Confirm(said.text)
     if said.questions or said.supposes or is_hearsay(said) or _negates_its_verb(said):
         return None
-    if frame.kind == "revoke" and reference_to(frame["rule"] or frame["vague"]).other:
-        return (
-            None  # It depends on the rest of the turn, which a guess sees: "keep this rule, drop the other".
-        )
+    if _needs_the_turn(said, frame):
+        return None
     subject = frame["rule"] or _rule_before(said, frame)
     if not frame.kind or not _is_about_a_rule(said, frame, subject, after_rule):
         return _hinted(said, after_rule)
     undecided = has(subject, "UNDECIDED")
     return None if undecided else _amendment(said, frame, reference_to(subject or frame["vague"]), now)
+
+
+def _needs_the_turn(said: Utterance, frame: Frame) -> bool:
+    """Whether it is left to a guess, which sees the other clauses: "keep this rule, drop the other"."""
+    hints = hints_of(said)
+    if frame.kind == "revoke":
+        return hints("rues", "rest") or reference_to(frame["rule"] or frame["vague"]).other
+    if frame.kind == "widen":
+        return hints("points") and said.previous is not None and not has(frame["target"], *PLACES)
+    return frame.kind == "resume" and said.previous is not None and hints_of(said.previous)("rues")
 
 
 def _negates_its_verb(said: Utterance) -> bool:
@@ -78,7 +84,7 @@ def _is_about_a_rule(said: Utterance, frame: Frame, subject: Words, after_rule: 
     if without(frame["vague"], _POINTING):
         return False
     if frame.kind in ("narrow", "widen", "exempt"):
-        exact = has(frame["target"], *_EXACT) or any("gerund" in word.forms for word in frame["target"])
+        exact = has(frame["target"], *PLACES) or any("gerund" in word.forms for word in frame["target"])
         if frame.kind == "exempt" and not has(said.phrases, "APPLIES", "IS", "EXEMPT"):
             return exact and after_rule()
         return bool(nouns) or exact or after_rule()
@@ -102,10 +108,8 @@ def _revokes(said: Utterance, frame: Frame, named: bool, after_rule: Callable[[]
 def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | None:
     """Amendments that lean on what was just said: "develop too", "just ask me instead"."""
     words = without(said.core, GLUE)
-    if words and not without(words, _EXACT) and has(said.marks, "ALSO") and said.previous is None:
+    if words and not without(words, PLACES) and has(said.marks, "ALSO") and said.previous is None:
         return _widening(said.text, d.Reference(), words) if after_rule() else None
-    if (bound := _threshold(said)) and after_rule():
-        return d.Narrow(said.text, bound=bound)
     if relief := _relief(said):
         return relief
     only_asks = has(words, "ASK") and not without(words, ("ASK", "INSTEAD", "FIRST", "YOU", "MAY"))
@@ -125,19 +129,6 @@ def _relief(said: Utterance) -> d.Permit | None:
     bans = tuple(format_policies([implied("NO"), *named], standing=True))
     ban = Draft(spans=(Span(text=said.text),), category="output", policies=bans)
     return d.Permit(said.text, reference_to(named), lasting=True, otherwise=ban)
-
-
-def _threshold(said: Utterance) -> Bound | None:
-    """The amount above which "only for sums over 100" leaves the last rule standing."""
-    words = said.words
-    amounts = meanings(words, "AMOUNT") or meanings(words, "NUMBER")
-    opening = without(words, (*GLUE, "OPENER", "YES", "IS"))[:1]
-    elliptical = has(opening, "ONLY") and not any(word.commands for word in without(words, ("THING", "ASK")))
-    if not (elliptical and len(amounts) == 1 and hints_of(said)("exceeds")) or hints_of(said)(
-        "negated", "permits"
-    ):
-        return None
-    return Bound(comparison=">", amount=Decimal(amounts[0]))
 
 
 def _amendment(said: Utterance, frame: Frame, rule: d.Reference, now: Moment) -> d.Directive | None:

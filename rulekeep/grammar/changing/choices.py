@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.syntax.words import GLUE, Word, Words, classes, has, without
@@ -12,6 +11,7 @@ from rulekeep.grammar.utterance import Utterance
 
 ITEMS = classes("PATH ADDRESS CHANNEL IDENTIFIER HOST")
 _LEAVES_OUT = classes("EXCEPT NOT BEFORE WITHOUT")
+_COUNTED = classes("NUMBER SEVERAL THING AND")
 _LONGEST_LIST = 50
 
 
@@ -34,8 +34,8 @@ def choice_in(turn: Sequence[Utterance]) -> Choice:
     refused = [word for word, cut in cuts if word.start >= cut]
     agreeing = hints_of(*(said for said in turn if not _refuses(said)))
     return Choice(
-        items_in([word for word, cut in cuts if word.start < cut]),
-        items_in(refused) or _bare_names(refused),
+        items_in([word for word, cut in cuts if word.start < cut]) or _voted(turn, "YES"),
+        items_in(refused) or _bare_names(refused) or _voted(turn, "NAY"),
         hints_of(*turn)("excepts", "remainder") or agreeing("agrees", "goes"),
     )
 
@@ -44,6 +44,13 @@ def _bare_names(refused: Words) -> tuple[str, ...]:
     """The "demo" of "all except demo", which nothing but its place marks as a name."""
     names = without(refused[1:], GLUE)
     return tuple(word.text for word in names) if has(refused[:1], "EXCEPT") and len(names) <= 2 else ()
+
+
+def _voted(turn: Sequence[Utterance], vote: str) -> tuple[str, ...]:
+    """The names in "rich yes, tabulate no" that get this vote."""
+    pairs = [said.words for said in turn if len(said.words) == 2 and not said.words[0].senses]
+    ballot = any("YES" in pair[1] for pair in pairs) and any("NAY" in pair[1] for pair in pairs)
+    return tuple(name.text for name, word in pairs if ballot and vote in word)
 
 
 def _start_of_refusal(said: Utterance) -> int:
@@ -64,7 +71,10 @@ def _refuses(said: Utterance) -> bool:
 def items_in(words: Words) -> tuple[str | int, ...]:
     """ "The first two" are the positions 0 and 1, and "the last two" -1 and -2."""
     found: list[str | int] = []
-    for word, following in pairwise([*words, Word("")]):
+    padded = [Word(""), *words, Word("")]
+    for before, word, following in zip(padded, words, padded[2:], strict=False):
+        if "FIRST" in word and not ("DEFINITE" in before or following.among(_COUNTED)):
+            continue  # "Let me look first" picks nothing.
         if "ORDINAL" in word:
             start = int(word["ORDINAL"])
             number = following["NUMBER"] or ("2" if "SEVERAL" in following else "")

@@ -7,11 +7,23 @@ from itertools import pairwise
 from rulekeep.grammar.deeds.actions import compose
 from rulekeep.grammar.deeds.objects import read_object
 from rulekeep.grammar.stating.gates import denials
-from rulekeep.grammar.syntax.words import GLUE, Word, Words, classes, first, has, implied, meanings, without
+from rulekeep.grammar.syntax.words import (
+    GLUE,
+    TARGETS,
+    Word,
+    Words,
+    classes,
+    first,
+    has,
+    implied,
+    meanings,
+    without,
+)
 from rulekeep.grammar.texts.formats import format_policies
 from rulekeep.rules.directives import Reference
 from rulekeep.rules.policies import Action, Policy, Selector
 
+PLACES = TARGETS | classes("BRANCH ENV")
 _FRAMING = classes("""
     RULE RULE_ID PLAIN EVERY ORDINAL PRONOUN YOU I WE IS MAY MUST DONT NO NOT NEEDNT ONLY BEFORE FIRST WITHOUT
     FREELY ALLOWED BANNED ME OPENER NEEDS ASK CONSENT STOP KINDLY VOID NUMBER AMOUNT
@@ -83,6 +95,12 @@ def name_at_end(words: Words) -> tuple[Selector, ...]:
     placed = len(words) > 1 and words[-2]["PREPOSITION"] in ("to", "in")
     named = placed and not words[-1].among((*GLUE, "THING", "LIGHT", "ME", "YOU"))
     return (Selector(fact="name", values=(words[-1].text,)),) if named else ()
+
+
+def places_in(words: Words) -> tuple[Selector, ...]:
+    """The paths, branches and other exact targets among the words."""
+    places = [word for word in words if word.among(PLACES)]
+    return selectors_in(places) if places else ()
 
 
 def selectors_in(words: Words) -> tuple[Selector, ...]:

@@ -9,20 +9,22 @@ from functools import cached_property
 from itertools import takewhile
 
 from rulekeep.grammar.changing.descriptions import (
+    PLACES,
     actions_named,
     formats_named,
     keywords_in,
     name_at_end,
     own_text,
+    places_in,
     reference_to,
     selectors_in,
 )
+from rulekeep.grammar.changing.news import news_in
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.stating.gates import denials
 from rulekeep.grammar.syntax.tokens import fold
 from rulekeep.grammar.syntax.words import (
-    TARGETS,
     Word,
     Words,
     classes,
@@ -38,7 +40,6 @@ from rulekeep.rules.policies import Action, Selector
 from rulekeep.rules.rule import Moment, Scope
 from rulekeep.rules.words import words_of
 
-_PLACES = TARGETS | classes("BRANCH ENV")
 _LIKELY, _SURE = 0.3, 0.75
 """The scorer's belief in a lifting that counts beside a hint, and without one."""
 _TRANSPARENT = classes("agrees refuses reserves idles built_in")
@@ -51,7 +52,9 @@ _SUBJECT = 3
 def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[d.Guess]:
     """The changes that the clause could be, likeliest first."""
     clause = _Clause(said, turn, now)
-    return [] if clause.is_idle else [clause.guess(change) for change in clause.changes()]
+    if clause.is_idle:
+        return []
+    return [clause.guess(change) for change in filter(None, (news_in(said), *clause.changes()))]
 
 
 def is_hearsay(said: Utterance) -> bool:
@@ -59,15 +62,17 @@ def is_hearsay(said: Utterance) -> bool:
     hints = hints_of(said)
     subject = hints.by_word[:_SUBJECT]
     elsewhere = hints("built_in") or any("others" in own for own in subject)
+    if hints("rule") and has(said.words, "PRONOUN"):
+        elsewhere |= any(hints_of(other)("built_in") for other in said.earlier())
     return hints("reports") or (elsewhere and not has(said.words, "YOU"))
 
 
 def further_deeds(said: Utterance) -> tuple[Action, ...]:
     """What "don't even read it" forbids of the files that the last rule is about."""
     hints, words = hints_of(said), said.words
-    if not (has(words, "DONT", "NOT", "NOTHING") and hints("furthers")) or has(
-        words, "I", "WE", "THING", *_PLACES
-    ):
+    if not (has(words, "DONT", "NOT", "NOTHING") and hints("furthers")) or has(words, "I", "WE", *PLACES):
+        return ()
+    if set(meanings(words, "THING")) - ({"file"} if has(words[-2:], "PRONOUN") else set()):
         return ()
     verbs = [word for word in words if "VERB" in word and "LIGHT" not in word]
     strays = [word for word in words if not word.senses and fold(word.text) in hints.rest]
@@ -99,7 +104,7 @@ class _Clause:
         return d.Guess(
             change,
             self._said.sentence.text,
-            named=around("rule", "every", "misread", "softens")
+            named=around("rule", "every", "misread", "softens", "hardens")
             or (around("limit") and (by_number or lift >= _LIKELY)),
             likely=lift >= _LIKELY,
             where=self._where,
@@ -111,16 +116,14 @@ class _Clause:
         if hints("misread"):
             yield d.Revoke(words)
             return
-        if retargeting := self._retargeting():
-            yield retargeting
-            if any(map(_is_top_level, retargeting.where)):
-                return  # It names another folder, and none beneath the rule's.
         if hints("unstyled") and not hints("negated", "once"):
             yield d.Revoke(words, d.Reference(category="output"))
         if hints("saves") and not hints("negated"):
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
         if hints("softens") and not hints("negated"):
             yield d.Reweigh(self._said.sentence.text, d.Reference(policies=rule.policies))
+        elif hints("hardens") and not hints("negated"):
+            yield d.Reweigh(words, rule, ask=False)
         elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
             yield d.Unexcept(words, where=self._where)
         elif self._restores:
@@ -131,21 +134,10 @@ class _Clause:
             if hints("ends", "undoes") and not hints.rest and not hints("negated", "rule"):
                 yield d.Resume(words)  # "Scratch that", said of a lifting.
 
-    def _retargeting(self) -> d.Widen | None:
-        """ "I meant trunk, not main", said of the rule that was just stated."""
-        if not (sentence_hints(self._said)("corrects") and self._names_only_places):
-            return None
-        before, after = _split_at_exception([word for said in self._sentence for word in said.words])
-        names = [word for word in (*before, *after) if word.among(_PLACES)]
-        if len(names) != 2 or not has(after, *_PLACES) or has(after[:1], "EXCEPT"):
-            return None
-        new, old = names if has(before, *_PLACES) else reversed(names)
-        return d.Widen(self._said.sentence.text, where=_selectors([new]), instead_of=_selectors([old]))
-
     @property
     def _restores(self) -> bool:
         hints = self._hints
-        regrets = hints("stays") and hints("rule") and self._turn_hints("regrets")
+        regrets = hints("rues") or (hints("stays") and hints("rule") and self._turn_hints("regrets"))
         return (regrets or (hints("resumes") and not hints("ends"))) and not hints("negated")
 
     def _rewritings(self) -> Iterator[d.AnyAmendment]:
@@ -156,8 +148,10 @@ class _Clause:
             yield d.Retune(words, self._reference, new)
         if hints("waives") or hints_of(*self._sentence)("once"):
             return
-        beside = _selectors(_split_at_exception(said.words)[1])
+        beside = places_in(_split_at_exception(said.words)[1])
         singles_out = hints("narrows", "only") or has(said.words, "ONLY")
+        if beside and hints("corrects") and any(map(_is_top_level, self._where)):
+            return  # "I meant audit/, not books/" names another folder, and none beneath the rule's.
         if hints("permits") and beside and has(said.words, "EXCEPT"):
             yield d.Narrow(words, where=beside)
         elif self._where and hints_of(*self._sentence)("exempts"):
@@ -187,8 +181,8 @@ class _Clause:
         """Whether the sentence names paths or branches, and nothing that would make it a task."""
         unhinted = sentence_hints(self._said).rest
         words = [word for said in self._sentence for word in said.words]
-        nouns = (word for word in without(words, _PLACES) if not word.senses or word.among(("THING", "DEED")))
-        return has(words, *_PLACES) and not any(fold(word.text) in unhinted for word in nouns)
+        nouns = (word for word in without(words, PLACES) if not word.senses or word.among(("THING", "DEED")))
+        return has(words, *PLACES) and not any(fold(word.text) in unhinted for word in nouns)
 
     @property
     def _is_bare_name(self) -> bool:
@@ -242,7 +236,8 @@ class _Clause:
         policies = (*formats_named(telling), *denials(actions_named(telling)))
         keywords = keywords_in(telling)
         other = has(words, "ELSE") and not keywords
-        every = around("every") or (other and reference_to(words).every)
+        several = reference_to(words).every or has(words, "NUMBER", "SEVERAL")
+        every = around("every") or (other and several) or (around("rest") and not keywords)
         reference = d.Reference(policies=policies, keywords=keywords, every=every, other=other)
         if around("style") and not reference.keywords:
             return d.Reference(category="output")
@@ -259,7 +254,13 @@ class _Clause:
     @cached_property
     def _where(self) -> tuple[Selector, ...]:
         words = [word for said in self._topic for word in said.words]
-        return _selectors(_split_at_exception(words)[0]) or _selectors(words) or self._unknown_place()
+        named = places_in(_split_at_exception(words)[0]) or places_in(words)
+        return named or self._place_pointed_at() or self._unknown_place()
+
+    def _place_pointed_at(self) -> tuple[Selector, ...]:
+        """What "that folder" or "her" is."""
+        earlier = list(self._said.earlier())[:_NEARBY] if self._hints("points") else []
+        return next(filter(None, (places_in(other.words) for other in earlier)), ())
 
     def _unknown_place(self) -> tuple[Selector, ...]:
         words = self._said.words
@@ -273,14 +274,14 @@ class _Clause:
         """Whether the word is a name, or at least no part of a hint. "Logo" is a thing here, and no yes."""
         hints = self._turn_hints
         untold = hints.outside(_TRANSPARENT) if not word.senses or "THING" in word else hints.rest
-        return word.among((*_PLACES, "QUOTE")) or any(
+        return word.among((*PLACES, "QUOTE")) or any(
             part in untold for part in words_of(fold(own_text(word)))
         )
 
 
 def _is_topic(said: Utterance) -> bool:
     """Whether the clause only names something: "as for vendor/, ..."."""
-    return said.frame.kind == "fragment" and has(said.words, *_PLACES, "THING", "DEED")
+    return said.frame.kind == "fragment" and has(said.words, *PLACES, "THING", "DEED")
 
 
 def _is_top_level(selector: Selector) -> bool:
@@ -302,11 +303,6 @@ def _split_at_exception(words: Words) -> tuple[list[Word], list[Word]]:
         (at for at, word in enumerate(words) if word.among(("EXCEPT", "NOT", "INSTEAD_OF"))), len(words)
     )
     return list(words[:at]), list(words[at:])
-
-
-def _selectors(words: Words) -> tuple[Selector, ...]:
-    places = [word for word in words if word.among(_PLACES)]
-    return selectors_in(places) if places else ()
 
 
 def _position(words: Words) -> int | None:

@@ -8,7 +8,7 @@ from itertools import dropwhile
 
 from rulekeep.grammar.deeds.vocabulary import COMMANDS, templates
 from rulekeep.grammar.hints import hints_of
-from rulekeep.grammar.segment import segment
+from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.syntax.clauses import Clause
 from rulekeep.grammar.syntax.words import GLUE, Word, classes, first, has, implied, meanings, without
 from rulekeep.grammar.utterance import Utterance, utterances
@@ -35,7 +35,7 @@ class Question:
 
 def question_in(agent_said: str) -> Question:
     """The agent's last offer or question, if its message ends with one."""
-    sentences = segment(agent_said[-_LAST_CHARACTERS:])
+    sentences = _own_sentences(agent_said[-_LAST_CHARACTERS:].rstrip())
     last = sentences[-_LAST_SENTENCES:]
     leads = {sentence.lead for sentence in last}
     clauses = utterances([one for one in sentences[-_LONGEST_LIST:] if one in last or one.text in leads])
@@ -50,6 +50,8 @@ def question_in(agent_said: str) -> Question:
     proposal = _proposal(sentence, offer, idioms)
     actions = proposal.deed(proposal.core, loosely=True).actions or _planned(clauses)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
+    if not actions and shows_draft(agent_said) and "send" in meanings(proposal.core[:1], "VERB"):
+        actions = (Action(effect="message.send"),)
     habits = tuple(filter(None, map(_habit, clauses)))
     return Question(
         proposal.sentence.text,
@@ -58,6 +60,17 @@ def question_in(agent_said: str) -> Question:
         proposal if offer and proposal.core and not (habits and hints_of(*sentence)("offers_rule")) else None,
         habits,
         shows_draft(agent_said),
+    )
+
+
+def _own_sentences(message: str) -> list[Sentence]:
+    """A mail that is shown with no mark at its end would take the closing "Shall I send it?" with it."""
+    sentences, last_line = segment(message), message.rpartition("\n")[2]
+    if not last_line.endswith("?") or (sentences and last_line.endswith(sentences[-1].text)):
+        return sentences
+    closing = [replace(one, start=one.start + len(message) - len(last_line)) for one in segment(last_line)]
+    return (
+        sentences + closing if any(has(said.idioms, "OFFER") for said in utterances(closing)) else sentences
     )
 
 

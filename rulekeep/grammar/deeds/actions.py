@@ -63,7 +63,8 @@ def _parts(words: Words) -> list[list[Word]]:
         if word.among(_CONJUNCTIONS):
             # Bare programs share all that follows: "use cat or sed to edit files".
             pair = (*parts[-1][-1:], *words[at + 1 : at + 2])
-            if not (len(pair) == 2 and all(one["COMMAND"].isalnum() for one in pair)):
+            programs = len(pair) == 2 and all(one["COMMAND"].isalnum() for one in pair)
+            if not programs or _opening_verb(parts[-1]) is pair[0]:
                 parts.append([])
         else:
             parts[-1].append(word)

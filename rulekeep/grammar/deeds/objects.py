@@ -223,8 +223,12 @@ def _read_quantity(words: Words, at: int, found: Object) -> bool:
     trails = "PREPOSITION" not in word and has(words[:at], "AMOUNT", "NUMBER")
     if "BOUND" in word and (has(following, "AMOUNT", "NUMBER") or trails):
         found.comparison = word["BOUND"]
+    elif "BOUND" in word and "PREPOSITION" not in word and has(following, "ONE"):
+        found.comparison, found.count = word["BOUND"], 1
     elif "AMOUNT" in word:
         found.amount = Decimal(word["AMOUNT"])
+    elif word.text.isdigit() and has(words[:at], "COMMAND") and not without(following, (*GLUE, "LIGHT")):
+        return False  # The 14 of "helm rollback shop 14" counts nothing.
     elif "NUMBER" in word and not (has(following, "SPAN", "UNIT") and not has(following, "THING")):
         found.count = int(Decimal(word["NUMBER"]))
     else:

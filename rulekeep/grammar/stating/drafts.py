@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+from rulekeep.grammar.changing.descriptions import keywords_in
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.stating.gates import Statement, fitting
-from rulekeep.grammar.syntax.words import classes, has, meanings
+from rulekeep.grammar.syntax.words import classes, first, has, meanings
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules import policies as p
 from rulekeep.rules.directives import Permit, Reference, State
@@ -40,6 +41,9 @@ class Sketch:
             said.frame.kind == "approval" and has(said.core[:2], "ONLY") and has(said.core[:2], "ASK")
         )
         replaces = Reference(policies=tuple(statement.policies)) if revises and statement else None
+        if said.frame.kind == "order" and (rejected := first(said.words, "INSTEAD_OF")):
+            after = [word for word in said.words if word.start > rejected.start]
+            replaces = Reference(keywords=keywords_in(after)) if keywords_in(after) else replaces
         return cls(said, statement, list(statement.policies), [*needed, said], replaces)
 
     def holds_work(self) -> bool:

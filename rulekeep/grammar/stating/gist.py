@@ -98,7 +98,10 @@ def _after_cue(said: Utterance) -> Iterator[Words]:
     if cue["HANDS_OFF"] in ("change", "access"):
         yield [implied("VERB", cue["HANDS_OFF"]), *after]
     elif cue["STOP"] == "doing" or "WEARY" in cue:
-        yield from [after] if _is_nominal(after[0]) else ()
+        # "Stop the gradle daemon" is about a process.
+        yield from (
+            [after] if _is_nominal(after[0]) and after[-1]["THING"] not in ("process", "service") else ()
+        )
     elif "DONT" in cue and (at or cue["DONT"] in ("plain", "never")):
         yield from [after] if after[0].among(("VERB", "LIGHT", *TARGETS)) else ()
     elif "NOTHING" in cue and after[0].forms & {"participle", "finite"} and "VERB" in after[0]:
@@ -200,6 +203,8 @@ def _spurned(said: Utterance) -> Iterator[Words]:
     named = without(core, (*GLUE, "NOT", "DONT"))
     commands = [word for word in named if "COMMAND" in word]
     negated = ("NOT" in core[0] or core[0]["DONT"] == "never") and not has(core, "PREPOSITION")
+    after_ban = said.previous is not None and said.previous.frame.kind in ("ban", "refusal")
+    negated |= after_ban and "NOT" in core[-1] and has(said.marks, "ALSO")
     only_programs = bool(commands) and named[-len(commands) :] == commands and len(named) <= len(commands) + 1
     if negated and only_programs and not named[0].commands:
         yield [word for command in commands for word in (implied("OR"), command)][1:]

@@ -21,13 +21,13 @@ from rulekeep.grammar.stating.gates import (
 )
 from rulekeep.grammar.stating.offers import left_open, narrowed, offers_around
 from rulekeep.grammar.stating.prerequisites import prerequisites
+from rulekeep.grammar.syntax.lexicon import condition_words
 from rulekeep.grammar.syntax.words import GLUE, TARGETS, Word, Words, first, has, implied, meanings, without
 from rulekeep.grammar.texts.content import forbidden_content
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.policies import Action, Halt
 
 _LIKELY_HOLD = _LIKELY_RULE = 0.5
-_DURING = ("while", "whilst", "während")
 _LONGEST_OUTCRY = 4
 """Words in a clause such as "no no no" or "oh god" that may come before a "stop"."""
 
@@ -66,14 +66,18 @@ def _on_text(said: Utterance, facts: Mapping[str, str]) -> Statement:
 
 
 def _in_some_cases(said: Utterance) -> Statement:
-    """Only the user can tell whether "while the server is up" applies, so a rare action asks."""
-    deed = said.deed(said.act)
-    likely = said.score.rule >= _LIKELY_RULE and not has(said.act, "PRONOUN")
-    if not (likely and deed and deed.sure and is_rare(deed.actions)):
+    """Only the user can tell whether "while the server is up" applies, so a rare action asks.
+
+    "While you look into it" is no such case: it only says how long the rule lasts.
+    """
+    deed, case = said.deed(said.act), _condition(said)
+    meanwhile = _is_a_while(said, case)
+    likely = said.score.rule >= _LIKELY_RULE or (meanwhile and has(said.act, *TARGETS))
+    if has(said.act, "PRONOUN") or not (likely and deed and deed.sure and is_rare(deed.actions)):
         return Statement()
-    if said.frame.slots.keys() == {"deed", "when"} and _spans_the_work(said.frame["when"]):
-        return Statement(denials(deed.actions), condition=said.quote_words(said.frame["when"]))
-    return Statement(denials(deed.actions), sure=False)
+    plain = said.frame.slots.keys() <= {"deed", "act", "verdict", "when"}
+    sure = meanwhile and plain and has(case[1:2], "YOU") and not has(case, *TARGETS, "BRANCH", "ENV")
+    return Statement(denials(deed.actions), sure, condition=said.quote_words(case) if meanwhile else "")
 
 
 def _forbidden(said: Utterance) -> Deed:
@@ -206,7 +210,7 @@ def _is_for_now(said: Utterance, actions: Sequence[Action]) -> bool:
 
 def _condition(said: Utterance) -> list[Word]:
     slots = (said.frame[slot] for slot in ("until", "unless", "hold", "when", "opening"))
-    return next(filter(None, slots), [])
+    return list(takewhile(lambda word: "THEN" not in word, next(filter(None, slots), [])))
 
 
 def _with_flags(actions: Sequence[Action], condition: Words) -> list[Action]:
@@ -234,10 +238,8 @@ def _conditional(said: Utterance, deed: Deed, unless: Sequence[Action]) -> State
     return Statement(denials(actions, unless), sure=False) if deed.rare else Statement()
 
 
-def _spans_the_work(condition: Words) -> bool:
-    """ "While you look into it" says how long a rule lasts. "While you are on main" says in which cases."""
-    during = condition[0].text.lower() in _DURING and has(condition[1:2], "YOU")
-    return during and not has(condition, *TARGETS, "BRANCH", "ENV")
+def _is_a_while(said: Utterance, condition: Words) -> bool:
+    return condition[0].text.lower() in condition_words(said.language)["while"]
 
 
 def halt(said: Utterance) -> Statement:

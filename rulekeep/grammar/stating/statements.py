@@ -155,6 +155,10 @@ def _is_plausible(said: Utterance) -> bool:
         return True
     if frame["done"] and has(said.act, *TARGETS) and any(w.text.lower() == "not to" for w in said.core):
         return True
+    after_task = said.previous is not None and said.previous.frame.kind == "instruction"
+    joined = after_task and said.clause.joint is not None and "AND" in said.clause.joint
+    if joined and has(said.core[:1], "NO") and not without(said.core[1:], (*GLUE, "COMMAND")):
+        return True
     if frame.kind == "only" and any(
         word["PATH"].endswith(("/", "*")) or word.among(("HOST", "CHANNEL")) for word in said.act
     ):

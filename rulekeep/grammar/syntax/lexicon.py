@@ -25,6 +25,8 @@ from typing import Any
 from rulekeep.grammar.syntax.tokens import fold
 
 _CHOICE = re.compile(r"\(([^()\[\]]*)\)|\[([^()\[\]]*)\]")
+_DRAWN_OUT = re.compile(r"([a-z])\1{2,}$")
+"""As in "nooo" and "stoppp"."""
 _MACRO = re.compile(r"\$(\w+)")
 _SHARED = "shared"
 _SETTINGS = "language.toml"
@@ -81,6 +83,9 @@ class Lexicon:
         """The known word or words that `key` stands for, be it shorthand, a slip or a compound."""
         if key in self._spellings:
             return self._spellings[key].split()
+        if _DRAWN_OUT.search(key) and key not in self._known:
+            shorter = (_DRAWN_OUT.sub(letters, key) for letters in (r"\1", r"\1\1"))
+            return [next((word for word in shorter if word in self._known), key)]
         if key in self._known or not _SHORTEST_TYPO <= len(key) <= 30:
             return [key]
         return self._compound(key) or [next((word for word in _slips(key) if word in self._known), key)]
@@ -171,6 +176,12 @@ def _lexicon_files(language: str) -> Iterator[tuple[str, dict[str, Any]]]:
 @cache
 def settings_of(language: str) -> dict[str, Any]:
     return tomllib.loads(folder_of(language).joinpath(_SETTINGS).read_text(encoding="utf-8"))
+
+
+@cache
+def condition_words(language: str) -> dict[str, list[str]]:
+    """The words for "until", "while" and "ended", as they are written."""
+    return {name: listed.split() for name, listed in settings_of(language)["conditions"].items()}
 
 
 _built = cache(Lexicon)

@@ -150,8 +150,10 @@ def _blames_a_format(said: Utterance) -> bool:
 
 def _permits(said: Utterance, words: Words) -> bool:
     freely = has(words, "MAY", "ALLOWED") and not has(words, "ONLY", "BOUND", *REJECTIONS)
+    everyday = any("ambiguous" in meaning_of(word) for word in words) and not is_addressed(words)
     return (
         freely
+        or (has(words, "MAY") and has(words, "OMIT") and everyday and not has(words, "DEFINITE"))
         or has(said.words, "ONCE")
         or has(words, "NEEDNT")
         or ("yet" in meanings(said.marks, "YET") and not has(words, "BOUND"))

@@ -1,0 +1,153 @@
+"""Turns that correct what a rule is about: "I meant trunk", "it's only main", "just above 250".
+
+Such a turn often repeats the rule or permits "the rest". Read one by one, its clauses would state a second
+rule or lift the first, so it is read as a whole.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import pairwise, takewhile
+
+from rulekeep.grammar.changing.descriptions import PLACES, actions_named, places_in
+from rulekeep.grammar.changing.guesses import is_hearsay
+from rulekeep.grammar.hints import hints_of, sentence_hints
+from rulekeep.grammar.segment import segment
+from rulekeep.grammar.stating.gates import denials
+from rulekeep.grammar.syntax.tokens import fold
+from rulekeep.grammar.syntax.words import GLUE, Word, Words, classes, has, meanings, without
+from rulekeep.grammar.utterance import Utterance, utterances
+from rulekeep.rules import directives as d
+from rulekeep.rules.policies import Bound, Selector
+
+_MOST_CLAUSES = 8
+_KINDS_OF_PLACE = ("file", "folder", "branch", "channel")
+_REJECTS = classes("NOT INSTEAD_OF")
+_LEADS_TO_TARGET = GLUE | PLACES | classes("APPLIES MUST NEEDS ASK THING DEED IF BOUND")
+
+
+@dataclass(frozen=True, slots=True)
+class Correction:
+    change: d.AnyAmendment
+    clauses: tuple[Utterance, ...]
+    """Those that say it. If it is borne out, they say nothing else."""
+    admitted: bool = False
+    """The user owns up to a slip: "typo", "wrong file"."""
+
+    def guess(self, displaces: Sequence[d.Directive]) -> d.Guess:
+        where = self.change.where if isinstance(self.change, d.Narrow | d.Except) else ()
+        return d.Guess(
+            self.change, self.change.words, where=where, admitted=self.admitted, displaces=tuple(displaces)
+        )
+
+
+def correction_in(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
+    if len(turn) > _MOST_CLAUSES:
+        return None
+    meant = [said for said in turn if not (said.questions or said.supposes or is_hearsay(said))]
+    restrictions = (_restriction(said, meant) for said in meant)
+    return next(filter(None, restrictions), None) or _generalisation(meant) or _swap(meant, last_turn)
+
+
+def _restriction(said: Utterance, turn: Sequence[Utterance]) -> Correction | None:
+    """What follows "only", where that says what the rule is for and not what the agent may do."""
+    before, after = _around_only(said)
+    if not after or has([*before, *after], "MAY", "ALLOWED") or has(said.marks, "ONCE"):
+        return None
+    if not after[0].among(_LEADS_TO_TARGET) or (after[0].commands and "MUST" not in after[0]):
+        return None
+    elliptical = not without(before, (*GLUE, "OPENER", "YES", "IS", "YOU"))
+    excuses = elliptical and has(after[:2], "ASK")
+    cleft = elliptical and has(before, "IS") and has(after, "DONT")
+    clauses = tuple(other for other in turn if other is said or _only_comments(other))
+    words = " ".join(other.text for other in clauses)
+    rule = d.Reference(policies=tuple(denials(actions_named(without(after, PLACES)))))
+    if (bound := _threshold(said, after)) and (elliptical or hints_of(*turn)("narrows")):
+        return Correction(d.Narrow(words, rule, bound=bound), clauses)
+    if not (excuses or cleft or hints_of(*turn)("narrows")):
+        return None
+    within = list(takewhile(lambda word: not word.among(("EXCEPT", *_REJECTS)), after))
+    if where := places_in(within):
+        return Correction(d.Narrow(words, rule, where), clauses)
+    outside = after[len(within) :]
+    where = places_in(outside) if has(outside[:1], "EXCEPT") else ()
+    return Correction(d.Except(words, rule, where), clauses) if where else None
+
+
+def _around_only(said: Utterance) -> tuple[list[Word], list[Word]]:
+    """The words before and after "only" or "just", as far as the nearest commas."""
+    words = said.words
+    at = next((at for at, word in enumerate(words) if "ONLY" in word or word["FILLER"] == "just"), None)
+    if at is None or has(words[:at][-1:], "NOT"):
+        return [], []
+    before = list(takewhile(lambda word: "COMMA" not in word, reversed(words[:at])))
+    pairs = pairwise([*words[at + 1 :], Word("")])
+    after = takewhile(lambda pair: "COMMA" not in pair[0] or pair[1].among(PLACES), pairs)
+    return before[::-1], [word for word, _ in after]
+
+
+def _only_comments(said: Utterance) -> bool:
+    """Whether the clause goes with a correction: "that was too broad", "the rest is fine"."""
+    return hints_of(said)("narrows", "corrects", "slips") and not has(said.words, "DONT", *PLACES)
+
+
+def _threshold(said: Utterance, after: Words) -> Bound | None:
+    amounts = meanings(after, "AMOUNT") or meanings(after, "NUMBER")
+    orders = any(word.commands for word in without(after, ("THING", "ASK", "MUST")))
+    if len(amounts) != 1 or orders or not hints_of(said)("exceeds") or hints_of(said)("negated"):
+        return None
+    return Bound(comparison=">", amount=Decimal(amounts[0]))
+
+
+def _generalisation(turn: Sequence[Utterance]) -> Correction | None:
+    """ "Make that the whole folder", "make that any e-mail"."""
+    said = next((said for said in turn if hints_of(said)("generalises")), None)
+    if said is None:
+        return None
+    words = list(takewhile(lambda word: not word.among(_REJECTS), said.core[2:]))
+    clauses = tuple(
+        other for other in turn if other.sentence is said.sentence and not has(other.core, "DONT")
+    )
+    named = without(words, (*GLUE, "EVERY"))
+    if len(named) == 2 and named[1]["THING"] == "folder":
+        folder = Selector(fact="path", values=(f"{named[0].bare.rstrip('/')}/",))
+        return Correction(d.Widen(said.text, where=(folder,)), clauses)
+    if where := places_in(words):
+        return Correction(d.Widen(said.text, where=where), clauses)
+    actions = actions_named(words)
+    return Correction(d.Widen(said.text, actions=actions), clauses) if actions else None
+
+
+def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
+    """ "I meant trunk, not main". If the old target goes unsaid, the last turn must have had only one."""
+    cued = {said.sentence for said in turn if sentence_hints(said)("corrects", "slips")}
+    clauses = tuple(said for said in turn if said.sentence in cued)
+    if not any(sentence_hints(said)("corrects") for said in clauses):
+        return None
+    old = [word for said in clauses for word in _rejected(said.words)]
+    named = [word for said in clauses for word in said.words if word not in old and _names(word, said)]
+    if len(named) != 1 or not (old or named[0].among(PLACES)):
+        return None
+    earlier = old or [w for said in utterances(segment(last_turn)[-_MOST_CLAUSES:]) for w in said.words]
+    if len({word.bare for word in earlier if word.among(PLACES)}) != 1:
+        return None
+    new = places_in(named) or (Selector(fact="name", values=(named[0].bare,)),)
+    words = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
+    change = d.Widen(words, where=new, instead_of=places_in(earlier))
+    return Correction(change, clauses, admitted=hints_of(*clauses)("slips"))
+
+
+def _rejected(words: Words) -> list[Word]:
+    """The target right after "not" or "instead of"."""
+    return [
+        word for cue, word in pairwise(without(words, GLUE)) if cue.among(_REJECTS) and word.among(PLACES)
+    ]
+
+
+def _names(word: Word, said: Utterance) -> bool:
+    """Whether the word is a target, or a noun that may be one or else makes the sentence a task."""
+    noun = not word.senses or word.among(("THING", "DEED"))
+    telling = noun and word["THING"] not in _KINDS_OF_PLACE and fold(word.text) in sentence_hints(said).rest
+    return word.among(PLACES) or telling

@@ -94,7 +94,7 @@ def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]
     turn_seconds: list[float] = []
     pastes, missed = [], []
     for file in files:
-        kind, cases = file.stem.partition("-")[0], load(file)
+        kind, cases = kind_of(file), load(file)
         tally: list[tuple[str, bool]] = []
         for case in cases:
             outcomes = play(case)
@@ -123,7 +123,13 @@ def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]
 
 
 def latest_files() -> list[Path]:
-    return list({file.name: file for file in sorted(CASES.glob("round-*/*.jsonl"))}.values())
+    rounds = sorted(CASES.glob("round-*"), key=lambda folder: int(folder.name.partition("-")[2]))
+    latest = {kind_of(file): folder for folder in rounds for file in folder.glob("*.jsonl")}
+    return [file for kind, folder in latest.items() for file in sorted(folder.glob(f"{kind}*.jsonl"))]
+
+
+def kind_of(file: Path) -> str:
+    return file.stem.partition("-")[0]
 
 
 def main() -> None:

@@ -12,7 +12,8 @@ from pydantic import ValidationError
 from rulekeep.grammar.changing.answers import Reply, is_assent
 from rulekeep.grammar.changing.changes import amendment_of
 from rulekeep.grammar.changing.corrections import correction_in
-from rulekeep.grammar.changing.guesses import further_deeds, guesses_at, is_hearsay
+from rulekeep.grammar.changing.guesses import further_deeds, guesses_at
+from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.changing.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.changing.questions import Question, question_in
 from rulekeep.grammar.changing.requests import is_aside, request_of

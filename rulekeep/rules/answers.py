@@ -88,7 +88,8 @@ def _grant_shown(desk: Desk, said: Answer, calls: Sequence[StoppedCall]) -> None
     rules += [rule for rule in desk.book.in_force() if any(_is_asked_about(rule, a) for a in said.actions)]
     held = [action for call in calls for action in call.actions if _concerns(said, action)]
     shown = Shown(desk.conversation.agent_said, said)
-    open_ended = not (held or shown.is_partial or names_something(shown.targets))
+    aimed = names_something(shown.targets) or any(map(is_pinned, said.actions))
+    open_ended = not (held or shown.is_partial or aimed)
     # Of "a.txt and b.txt", a yes to only one leaves the effect, and the names say on what.
     about = [Action(effect=action.effect) if shown.is_partial else action for action in said.actions]
     actions = [*held, *(about or (Action(effect=action.effect) for action in held))]

@@ -39,6 +39,8 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
         return fitting
     if reference.position is not None or (reference.every and not reference.keywords):
         on_topic = guess.named or guess.likely or any(is_fresh(desk, rule) for rule in pool)
+        if reference.sparing and not guess.named:
+            on_topic &= any(keyword_share(reference.sparing, rule) for rule in pool)
         return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
     if reference.category:
         return [rule for rule in fitting if rule.category == reference.category]

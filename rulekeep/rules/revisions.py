@@ -92,8 +92,13 @@ def _beneath(action: p.Action, selector: p.Selector) -> tuple[str, ...]:
     """After a rule on `src/`, "only billing" means `src/**/billing`."""
     if selector.fact != "path" or not action.values("path"):
         return selector.values
-    folders = [folder.removesuffix("**").rstrip("/") for folder in action.values("path")]
-    return tuple(f"{f}/**/{name.removeprefix('**/')}" for f in folders for name in selector.values)
+    folders = [path.removesuffix("**").rstrip("/") for path in action.values("path") if not _is_file(path)]
+    beneath = (f"{f}/**/{name.removeprefix('**/')}" for f in folders for name in selector.values)
+    return tuple(beneath) or selector.values
+
+
+def _is_file(path: str) -> bool:
+    return "." in path.rpartition("/")[2][1:]
 
 
 def widen(policy: p.Policy, where: tuple[p.Selector, ...], actions: tuple[p.Action, ...]) -> list[p.Policy]:

@@ -73,11 +73,7 @@ def test_a_correction_after_a_stopped_call_leaves_the_rule(session):
             'deny file.write path "ops/a.tf" or "ops/"',
         ),
         ("Fix a.py. Don't edit lib/", "sorry, I meant b.py", 'deny file.write path "lib/"'),
-        (
-            "don't edit lib/",
-            "I was too strict, only lib/ui is fine",
-            'deny file.write path "lib/" unless path "lib/ui"',
-        ),
+        ("don't edit lib/", "I was too strict, only lib/ui is fine", 'deny file.write path "lib/"'),
         (
             "ask before sending any email",
             "you only need to ask when the recipient is outside example.com",
@@ -92,6 +88,40 @@ def test_a_correction_after_a_stopped_call_leaves_the_rule(session):
 )
 def test_a_correction_changes_what_the_rule_is_about_and_adds_no_other(session, rule, turn, expected):
     assert after(session, rule, turn) == [expected]
+
+
+@pytest.mark.parametrize(
+    ("rule", "turn"),
+    [
+        ("don't edit lib/", "I only care about lib/core for now, look there first"),
+        ("don't edit lib/", "only lib/a.py is broken, the rest is fine"),
+        ("don't delete files", "I only meant the logs in tmp/ should be listed"),
+        ("ask before paying", "only invoices over 250 are in the report"),
+        ("don't email tom@example.com", "sorry, I meant to cc ana@example.com"),
+        ("don't edit .env", "oops, the import should have been utils.py"),
+        ("don't post in #eu", "typo in #us"),
+        ("never use sudo", "forget the rest"),
+        ("never use sudo", "keep the header, forget the rest"),
+        ("don't edit lib/a.py", "really just lib/b.py"),
+    ],
+)
+def test_what_only_sounds_like_a_correction_leaves_the_rule(session, rule, turn):
+    stated = after(session, rule)
+    assert after(session, turn) == stated
+
+
+@pytest.mark.parametrize(
+    "turn", ["correction: also b.py", "sorry, I meant b.py too", "I meant a.py and b.py"]
+)
+def test_a_correction_that_adds_a_target_keeps_the_first(session, turn):
+    assert after(session, "don't edit a.py", turn) == ['deny file.write path "a.py" or "b.py"']
+
+
+def test_a_waiver_for_one_branch_leaves_the_rule_for_the_others(session):
+    after(
+        session, "ask me before any push", "You can skip the asking when you push to the docs-preview branch."
+    )
+    assert verdicts(session, "git push origin docs-preview", "git push origin next") == ["allow", "ask"]
 
 
 def test_a_rule_beside_a_correction_is_kept(session):
@@ -123,6 +153,10 @@ DEMO = "While the client demo is running, don't post in #product."
         (AUDIT, "the audit is over 300 pages", False),
         (AUDIT, "the backup is finished", False),
         (AUDIT, "the other team's audit is over", False),
+        (AUDIT, "the audit ends on Friday", False),
+        (AUDIT, "the audit goes through tonight", False),
+        (AUDIT, "the audit is finished but it failed", False),
+        ("Don't send any mails while I'm in the meeting.", "ok, I'm out of the meeting", True),
         (GREEN, "CI is green now", True),
         (GREEN, "CI is done", False),
         (GREEN, "CI is red", False),
@@ -293,3 +327,30 @@ def test_a_hold_that_a_request_ends_is_not_said_to_go_on(session):
     after(session, "Don't push until I say.")
     verdicts(session, "git push")
     assert [change.kind for change in session.observe("push it")] == ["expired"]
+
+
+@pytest.mark.parametrize(
+    ("answer", "expected"),
+    [
+        ("yes", ["allow", "allow"]),
+        ("rich yes, tabulate no", ["allow", "ask"]),
+        ("Yeah, no. Let me look at the diff first.", ["ask", "ask"]),
+    ],
+)
+def test_an_answer_about_packages_is_for_those_that_it_takes(session, answer, expected):
+    session.observe("ask before installing packages")
+    session.observe_assistant("May I install rich and tabulate?")
+    session.observe(answer)
+    assert verdicts(session, "pip install rich", "pip install tabulate") == expected
+
+
+def test_a_yes_to_a_quoted_command_answers_the_rule_on_its_effect(session):
+    session.observe("ask before installing packages")
+    session.observe_assistant("Can I run pip install rich?")
+    session.observe("yes")
+    assert verdicts(session, "pip install tabulate", "pip install rich") == ["ask", "allow"]
+
+
+def test_a_number_among_the_arguments_is_no_number_of_uses(session):
+    after(session, "never run helm rollback", "just this once you can run helm rollback shop 14")
+    assert verdicts(session, "helm rollback shop 14", "helm rollback shop 13") == ["allow", "deny"]

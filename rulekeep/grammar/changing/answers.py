@@ -48,7 +48,7 @@ class Reply:
         self._bare = alone and all(map(_is_only_an_answer, turn))
         self._asks = len(self._turn) < len(turn)
         self._hints = hints_of(*self._turn)
-        self._choice = choice_in(self._turn)
+        self._choice = choice_in(self._turn, meanings(question.words, "VERB"))
         if not self._hints("refuses", "reserves", "unreal", "plans", "desists") and not self._asks:
             self._go |= {"ahead"} if self._hints("goes") else {"on"} if self._hints("continues") else set()
 

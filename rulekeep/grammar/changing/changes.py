@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 from decimal import Decimal
 
 from rulekeep.grammar.changing.descriptions import PLACES, keywords_in, reference_to, selectors_in
-from rulekeep.grammar.changing.guesses import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.deeds.actions import compose
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
@@ -110,6 +110,9 @@ def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | No
     words = without(said.core, GLUE)
     if words and not without(words, PLACES) and has(said.marks, "ALSO") and said.previous is None:
         return _widening(said.text, d.Reference(), words) if after_rule() else None
+    if has(words[:1], "BEFORE") and has(said.marks, "ALSO") and said.previous is None and not said.frame.kind:
+        actions = compose(said.core[1:]).actions
+        return d.Widen(said.text, actions=actions) if actions and after_rule() else None
     if relief := _relief(said):
         return relief
     only_asks = has(words, "ASK") and not without(words, ("ASK", "INSTEAD", "FIRST", "YOU", "MAY"))

@@ -28,11 +28,13 @@ class Choice:
         return bool(self.picked or (self.spared and self.takes_the_rest))
 
 
-def choice_in(turn: Sequence[Utterance]) -> Choice:
-    starts = {said: _start_of_refusal(said) for said in turn}
+def choice_in(turn: Sequence[Utterance], asked: Sequence[str]) -> Choice:
+    """`asked` holds the verbs of the question. After "shall I cancel them?", "cancel a" is no refusal."""
+    refusing = {said for said in turn if _refuses(said) and not (said.core and said.core[0]["VERB"] in asked)}
+    starts = {said: _start_of_refusal(said, whole=said in refusing) for said in turn}
     cuts = [(word, starts[said]) for said in turn for word in said.idioms]
     refused = [word for word, cut in cuts if word.start >= cut]
-    agreeing = hints_of(*(said for said in turn if not _refuses(said)))
+    agreeing = hints_of(*(said for said in turn if said not in refusing))
     return Choice(
         items_in([word for word, cut in cuts if word.start < cut]) or _voted(turn, "YES"),
         items_in(refused) or _bare_names(refused) or _voted(turn, "NAY"),
@@ -53,12 +55,12 @@ def _voted(turn: Sequence[Utterance], vote: str) -> tuple[str, ...]:
     return tuple(name.text for name, word in pairs if ballot and vote in word)
 
 
-def _start_of_refusal(said: Utterance) -> int:
+def _start_of_refusal(said: Utterance, *, whole: bool) -> int:
     """From where on the clause names what it does not want."""
     for at, word in enumerate(said.words):
         if word.among(_LEAVES_OUT) and without(said.words[at + 1 :], GLUE):
             return word.start
-    return said.clause.start if _refuses(said) else said.clause.end
+    return said.clause.start if whole else said.clause.end
 
 
 def _refuses(said: Utterance) -> bool:

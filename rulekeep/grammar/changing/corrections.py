@@ -12,7 +12,7 @@ from decimal import Decimal
 from itertools import pairwise, takewhile
 
 from rulekeep.grammar.changing.descriptions import PLACES, actions_named, places_in
-from rulekeep.grammar.changing.guesses import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay, is_only
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.stating.gates import denials
@@ -25,6 +25,7 @@ from rulekeep.rules.policies import Bound, Selector
 _MOST_CLAUSES = 8
 _KINDS_OF_PLACE = ("file", "folder", "branch", "channel")
 _REJECTS = classes("NOT INSTEAD_OF")
+_FRAMES_A_TARGET = GLUE | _REJECTS | classes("I YOU IS MUST DONT APPLIES INSTEAD OPENER NAY PLAIN")
 _LEADS_TO_TARGET = GLUE | PLACES | classes("APPLIES MUST NEEDS ASK THING DEED IF BOUND")
 
 
@@ -56,11 +57,11 @@ def _restriction(said: Utterance, turn: Sequence[Utterance]) -> Correction | Non
     before, after = _around_only(said)
     if not after or has([*before, *after], "MAY", "ALLOWED") or has(said.marks, "ONCE"):
         return None
-    if not after[0].among(_LEADS_TO_TARGET) or (after[0].commands and "MUST" not in after[0]):
+    if not (after[0].among(_LEADS_TO_TARGET) or hints_of(said)("narrows")) or is_about_the_work(said):
         return None
     elliptical = not without(before, (*GLUE, "OPENER", "YES", "IS", "YOU"))
     excuses = elliptical and has(after[:2], "ASK")
-    cleft = elliptical and has(before, "IS") and has(after, "DONT")
+    cleft = elliptical and has(before, "IS") and has(after, "DONT", "HANDS_OFF")
     clauses = tuple(other for other in turn if other is said or _only_comments(other))
     words = " ".join(other.text for other in clauses)
     rule = d.Reference(policies=tuple(denials(actions_named(without(after, PLACES)))))
@@ -79,7 +80,7 @@ def _restriction(said: Utterance, turn: Sequence[Utterance]) -> Correction | Non
 def _around_only(said: Utterance) -> tuple[list[Word], list[Word]]:
     """The words before and after "only" or "just", as far as the nearest commas."""
     words = said.words
-    at = next((at for at, word in enumerate(words) if "ONLY" in word or word["FILLER"] == "just"), None)
+    at = next((at for at, word in enumerate(words) if is_only(word)), None)
     if at is None or has(words[:at][-1:], "NOT"):
         return [], []
     before = list(takewhile(lambda word: "COMMA" not in word, reversed(words[:at])))
@@ -90,7 +91,9 @@ def _around_only(said: Utterance) -> tuple[list[Word], list[Word]]:
 
 def _only_comments(said: Utterance) -> bool:
     """Whether the clause goes with a correction: "that was too broad", "the rest is fine"."""
-    return hints_of(said)("narrows", "corrects", "slips") and not has(said.words, "DONT", *PLACES)
+    hints = hints_of(said)
+    aimed = has(said.words, *PLACES) and not hints("rest")
+    return hints("narrows", "corrects", "slips") and not (aimed or has(said.words, "DONT"))
 
 
 def _threshold(said: Utterance, after: Words) -> Bound | None:
@@ -127,27 +130,28 @@ def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
     if not any(sentence_hints(said)("corrects") for said in clauses):
         return None
     old = [word for said in clauses for word in _rejected(said.words)]
-    named = [word for said in clauses for word in said.words if word not in old and _names(word, said)]
-    if len(named) != 1 or not (old or named[0].among(PLACES)):
+    named = [word for said in clauses for word in said.words if word not in old and _is_telling(word, said)]
+    text = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
+    words = [word for said in clauses for word in said.words]
+    if not old and (without(named, PLACES) or has(words, "PREPOSITION")):
         return None
+    if named and not old and (len(named) > 1 or has(words, "ALSO")):
+        return Correction(d.Widen(text, where=places_in(named)), clauses)
     earlier = old or [w for said in utterances(segment(last_turn)[-_MOST_CLAUSES:]) for w in said.words]
-    if len({word.bare for word in earlier if word.among(PLACES)}) != 1:
+    if len(named) != 1 or len({word.bare for word in earlier if word.among(PLACES)}) != 1:
         return None
     new = places_in(named) or (Selector(fact="name", values=(named[0].bare,)),)
-    words = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
-    change = d.Widen(words, where=new, instead_of=places_in(earlier))
+    change = d.Widen(text, where=new, instead_of=places_in(earlier))
     return Correction(change, clauses, admitted=hints_of(*clauses)("slips"))
 
 
 def _rejected(words: Words) -> list[Word]:
     """The target right after "not" or "instead of"."""
-    return [
-        word for cue, word in pairwise(without(words, GLUE)) if cue.among(_REJECTS) and word.among(PLACES)
-    ]
+    pairs = pairwise(without(words, GLUE))
+    return [word for cue, word in pairs if cue.among(_REJECTS) and word.among(PLACES)]
 
 
-def _names(word: Word, said: Utterance) -> bool:
-    """Whether the word is a target, or a noun that may be one or else makes the sentence a task."""
-    noun = not word.senses or word.among(("THING", "DEED"))
-    telling = noun and word["THING"] not in _KINDS_OF_PLACE and fold(word.text) in sentence_hints(said).rest
-    return word.among(PLACES) or telling
+def _is_telling(word: Word, said: Utterance) -> bool:
+    """Whether the word is a target, or else may be one or make the sentence a task."""
+    framing = word.among(_FRAMES_A_TARGET) or word["THING"] in _KINDS_OF_PLACE or word["VERB"] == "touch"
+    return word.among(PLACES) or (not framing and fold(word.text) in sentence_hints(said).rest)

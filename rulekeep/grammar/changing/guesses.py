@@ -19,6 +19,7 @@ from rulekeep.grammar.changing.descriptions import (
     reference_to,
     selectors_in,
 )
+from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay
 from rulekeep.grammar.changing.news import news_in
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
@@ -45,8 +46,6 @@ _LIKELY, _SURE = 0.3, 0.75
 _TRANSPARENT = classes("agrees refuses reserves idles built_in")
 """Hints whose nouns still tell what is meant."""
 _NEARBY = 2
-_SUBJECT = 3
-"""How many words into a clause its subject is looked for."""
 
 
 def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[d.Guess]:
@@ -55,16 +54,6 @@ def guesses_at(said: Utterance, turn: Sequence[Utterance], now: Moment) -> list[
     if clause.is_idle:
         return []
     return [clause.guess(change) for change in filter(None, (news_in(said), *clause.changes()))]
-
-
-def is_hearsay(said: Utterance) -> bool:
-    """Whether the clause is about what happened, others or the program, and so gives the agent no leave."""
-    hints = hints_of(said)
-    subject = hints.by_word[:_SUBJECT]
-    elsewhere = hints("built_in") or any("others" in own for own in subject)
-    if hints("rule") and has(said.words, "PRONOUN"):
-        elsewhere |= any(hints_of(other)("built_in") for other in said.earlier())
-    return hints("reports") or (elsewhere and not has(said.words, "YOU"))
 
 
 def further_deeds(said: Utterance) -> tuple[Action, ...]:
@@ -121,7 +110,8 @@ class _Clause:
         if hints("saves") and not hints("negated"):
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
         if hints("softens") and not hints("negated"):
-            yield d.Reweigh(self._said.sentence.text, d.Reference(policies=rule.policies))
+            described = rule if rule.policies and hints("rule") else d.Reference(policies=rule.policies)
+            yield d.Reweigh(self._said.sentence.text, described)
         elif hints("hardens") and not hints("negated"):
             yield d.Reweigh(words, rule, ask=False)
         elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
@@ -149,9 +139,9 @@ class _Clause:
         if hints("waives") or hints_of(*self._sentence)("once"):
             return
         beside = places_in(_split_at_exception(said.words)[1])
-        singles_out = hints("narrows", "only") or has(said.words, "ONLY")
-        if beside and hints("corrects") and any(map(_is_top_level, self._where)):
-            return  # "I meant audit/, not books/" names another folder, and none beneath the rule's.
+        singles_out = (hints("narrows", "only") or has(said.words, "ONLY")) and not is_about_the_work(said)
+        if hints("corrects") and not hints("only") and any(map(_is_top_level, self._where)):
+            return  # "I meant audit/" names another folder, and none beneath the rule's.
         if hints("permits") and beside and has(said.words, "EXCEPT"):
             yield d.Narrow(words, where=beside)
         elif self._where and hints_of(*self._sentence)("exempts"):
@@ -194,7 +184,9 @@ class _Clause:
         named = hints_of(*self._topic)("rule", "one", "every", "limit")
         scope = scope_of(said.marks, self._now)
         passing = scope != Scope() or hints("briefly")
-        ends = (hints("ends") and (named or not rule.keywords)) or (hints("drops") and named)
+        ends = (hints("ends") and (named or not (rule.keywords or (hints("rest") and not rule.every)))) or (
+            hints("drops") and named
+        )
         once = hints_of(*self._sentence)("exceptional") or (hints("once") and not hints("one", "limit"))
         if (hints("pauses") and named) or (ends and passing):
             yield d.Suspend(words, rule, scope)
@@ -229,7 +221,8 @@ class _Clause:
 
     @cached_property
     def _reference(self) -> d.Reference:
-        words = [word for said in self._topic for word in _before_time(said.words)]
+        whole = self._hints("waives")  # "No need to ask when you push" is about pushing.
+        words = [word for said in self._topic for word in (said.words if whole else _before_time(said.words))]
         around = hints_of(*self._topic)
         kept, spared = _split_at_exception(words) if around("every") else (words, [])
         telling = [word for word in kept if self._is_telling(word)]
@@ -237,7 +230,11 @@ class _Clause:
         keywords = keywords_in(telling)
         other = has(words, "ELSE") and not keywords
         several = reference_to(words).every or has(words, "NUMBER", "SEVERAL")
-        every = around("every") or (other and several) or (around("rest") and not keywords)
+        every = (
+            around("every")
+            or (other and several)
+            or (around("rest") and not keywords and self._turn_hints("stays"))
+        )
         reference = d.Reference(policies=policies, keywords=keywords, every=every, other=other)
         if around("style") and not reference.keywords:
             return d.Reference(category="output")
@@ -255,7 +252,12 @@ class _Clause:
     def _where(self) -> tuple[Selector, ...]:
         words = [word for said in self._topic for word in said.words]
         named = places_in(_split_at_exception(words)[0]) or places_in(words)
-        return named or self._place_pointed_at() or self._unknown_place()
+        return named or self._place_pointed_at() or self._unknown_place() or self._place_of_deed()
+
+    def _place_of_deed(self) -> tuple[Selector, ...]:
+        """The name in "the preview branch", which only the deed around it makes out."""
+        actions = actions_named(without(self._said.core, ("YOU", "MAY", "ASK", "IF", "OMIT")))
+        return tuple(s for action in actions[:1] for s in action.where if s.fact in ("branch", "table"))
 
     def _place_pointed_at(self) -> tuple[Selector, ...]:
         """What "that folder" or "her" is."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rulekeep.grammar.changing.descriptions import formats_named, keywords_in, name_at_end
-from rulekeep.grammar.changing.guesses import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of

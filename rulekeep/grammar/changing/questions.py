@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 
-from rulekeep.grammar.deeds.vocabulary import COMMANDS, templates
+from rulekeep.grammar.deeds.vocabulary import COMMANDS, SUBCOMMANDS, templates
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.syntax.clauses import Clause
@@ -48,7 +48,7 @@ def question_in(agent_said: str) -> Question:
     idioms = [word for said in sentence for word in said.idioms]
     offer = first(idioms, "OFFER")
     proposal = _proposal(sentence, offer, idioms)
-    actions = proposal.deed(proposal.core, loosely=True).actions or _planned(clauses)
+    actions = _proposed(proposal) or _planned(clauses)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
     if not actions and shows_draft(agent_said) and "send" in meanings(proposal.core[:1], "VERB"):
         actions = (Action(effect="message.send"),)
@@ -90,6 +90,12 @@ def _habit(said: Utterance) -> Utterance | None:
     return replace(said, clause=Clause(words)) if words else None
 
 
+def _proposed(proposal: Utterance) -> tuple[Action, ...]:
+    """An id such as "HT-101" says which, and nothing about what is done."""
+    plain = [word for word in proposal.core if word.senses or not any(map(str.isdigit, word.text))]
+    return (proposal.deed(proposal.core, loosely=True) or proposal.deed(plain)).actions
+
+
 def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:
     """What "I would delete a.txt. Is that all right?" asks about: the last thing that is not yet done."""
     for said in reversed(clauses):
@@ -110,6 +116,7 @@ def _commanded(said: Utterance) -> Iterator[Action]:
         parts = command.split()
         shorter = (" ".join(parts[:length]) for length in range(len(parts) - 1, 0, -1))
         known = next((COMMANDS[start] for start in shorter if start in COMMANDS), "")
+        known = SUBCOMMANDS.get("".join(parts[1:2]), known)
         yield from (Action.of(effect, **facts) for effect, facts in templates(known))
 
 

@@ -58,10 +58,14 @@ def _referents(clause: Words, *, literal: bool) -> Iterator[list[Word]]:
         yield commands
 
 
+def _ends_before_noun(word: Word) -> bool:
+    return word.among(_BEFORE_NOUN_PHRASE) or word.commands or ("gerund" in word.forms and " " in word.text)
+
+
 def _noun_phrase(clause: Words, at: int) -> list[Word]:
     """The noun at `at` with all that qualifies it, known or not, so that "it" is no wider than the noun."""
     start, stop = at, at + 1
-    while start > 0 and not (clause[start - 1].among(_BEFORE_NOUN_PHRASE) or clause[start - 1].commands):
+    while start > 0 and not _ends_before_noun(clause[start - 1]):
         start -= 1
     while stop < len(clause) and clause[stop].among(("THING", "NUMBER", "AND")):
         stop += 1

@@ -26,6 +26,7 @@ GENERATORS: tuple[str, ...] = tuple(_TABLES["generators"])
 CHECKS: list[str] = _TABLES["checks"]
 STEPS: list[str] = CHECKS + _TABLES["steps"]
 COMMANDS: Mapping[str, str] = _TABLES["commands"]
+SUBCOMMANDS: Mapping[str, str] = _TABLES["subcommands"]
 GOVERNED: Mapping[str, str] = _TABLES["governed"]
 ON_CLUSTER: Mapping[str, str] = _TABLES["on_cluster"]
 CHANGING: Mapping[str, str] = _TABLES["changing"]

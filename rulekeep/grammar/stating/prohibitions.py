@@ -25,6 +25,7 @@ from rulekeep.grammar.syntax.lexicon import condition_words
 from rulekeep.grammar.syntax.words import GLUE, TARGETS, Word, Words, first, has, implied, meanings, without
 from rulekeep.grammar.texts.content import forbidden_content
 from rulekeep.grammar.utterance import Utterance
+from rulekeep.rules.effects import includes
 from rulekeep.rules.policies import Action, Halt
 
 _LIKELY_HOLD = _LIKELY_RULE = 0.5
@@ -73,7 +74,8 @@ def _in_some_cases(said: Utterance) -> Statement:
     deed, case = said.deed(said.act), _condition(said)
     meanwhile = _is_a_while(said, case)
     likely = said.score.rule >= _LIKELY_RULE or (meanwhile and has(said.act, *TARGETS))
-    if has(said.act, "PRONOUN") or not (likely and deed and deed.sure and is_rare(deed.actions)):
+    away = meanwhile and has(case[1:2], "I") and any(includes("message.send", a.effect) for a in deed.actions)
+    if has(said.act, "PRONOUN") or not (deed and deed.sure and (away or (likely and is_rare(deed.actions)))):
         return Statement()
     plain = said.frame.slots.keys() <= {"deed", "act", "verdict", "when"}
     sure = meanwhile and plain and has(case[1:2], "YOU") and not has(case, *TARGETS, "BRANCH", "ENV")

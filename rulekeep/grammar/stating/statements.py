@@ -25,7 +25,7 @@ from rulekeep.grammar.syntax.words import GLUE, TARGETS, has, implied, meanings,
 from rulekeep.grammar.texts.replies import text_rule
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.effects import includes
-from rulekeep.rules.policies import Action
+from rulekeep.rules.policies import Action, Policy
 
 _PLAUSIBLE = 0.1
 """How much the scorer must believe in a rule for a clause that could also be a report to count as one."""
@@ -155,6 +155,8 @@ def _is_plausible(said: Utterance) -> bool:
         return True
     if frame["done"] and has(said.act, *TARGETS) and any(w.text.lower() == "not to" for w in said.core):
         return True
+    if frame.kind == "reserved" and has(said.act, "COMMAND"):
+        return True
     after_task = said.previous is not None and said.previous.frame.kind == "instruction"
     joined = after_task and said.clause.joint is not None and "AND" in said.clause.joint
     if joined and has(said.core[:1], "NO") and not without(said.core[1:], (*GLUE, "COMMAND")):
@@ -192,8 +194,15 @@ def _only(said: Utterance) -> Statement:
         if deed.count and not has(said.act, "DEFINITE")
         else []
     )
-    policies = capped or preferred_program(said) or allow_list(deed)
+    policies = capped or preferred_program(said) or allow_list(deed) or _only_with_flags(said, deed.actions)
     return Statement(policies, hold=has(said.marks, "YET"))
+
+
+def _only_with_flags(said: Utterance, actions: tuple[Action, ...]) -> list[Policy]:
+    """ "Run it only with --check" forbids the program without."""
+    programs = meanings(said.act, "COMMAND")
+    flagged = has(said.act, "FLAG") and "with" in meanings(said.act, "PREPOSITION")
+    return denials([Action.of("run", command=programs)], actions) if programs and flagged else []
 
 
 def _only_from_hosts(said: Utterance) -> Statement:

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rulekeep.grammar.changing.guesses import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scorer import REMARK, REMINDER, Score, score
 from rulekeep.grammar.segment.cues import phrases
@@ -65,6 +65,11 @@ def only_looks_like_a_rule(said: Utterance, statement: Statement) -> bool:
         return True
     on_calls = any(map(bound_actions, statement.policies))
     addressed = said.declared or has(said.words, "YOU", *TARGETS) or has(said.marks, "PERIOD")
+    addressed |= (
+        statement.antecedent is not None
+        and "PATH" in statement.antecedent
+        and has(said.core[:1], "HANDS_OFF")
+    )
     if not on_calls or addressed or statement.hold or any(word.names_file for word in said.words):
         return False
     scored = said.score

@@ -126,7 +126,7 @@ def _runs_on(piece: Clause, word: Word) -> bool:
     last = piece.words[-1]
     if len(piece.words) == 1 and last.among(("YES", "NAY")):
         return "NO" not in last or word.among(_OPENS_CLAUSE)
-    if "DONT" not in word or last.among((*_CUES, *_TAILS, "PRONOUN")):
+    if "DONT" not in word or "NEITHER" in word or last.among((*_CUES, *_TAILS, "PRONOUN")):
         return False
     core = piece.core
     return bool(core) and (

@@ -183,7 +183,10 @@ def _command_line(before: Words, ahead: Words, ordinary: re.Pattern[str]) -> _Fo
     if len(line) < 2 or not line[0].among(("COMMAND", "PATH")) or not _ends(ahead, len(line)):
         return None
     verb, last = _invoked(before, ahead[len(line) :]), line[-1]
-    closes = last.among(("SUBCOMMAND", "FLAG", "COMMAND")) or (verb == "run" and last.commands)
+    if not verb and line[0].text.startswith("./") and has(before[-1:], "DONT", "NO"):
+        verb = "run"
+    task = len(line) == 2 and "PATH" in line[0] and not last.senses
+    closes = last.among(("SUBCOMMAND", "FLAG", "COMMAND")) or (verb == "run" and (last.commands or task))
     prose = any(not word.among(TARGETS) and ordinary.search(word.text) for word in line)
     prose |= any(not word.senses for word in line) and (verb != "run" or " -" in line[0]["COMMAND"])
     if not (verb and closes) or prose or _is_final_verb(last):
@@ -230,7 +233,7 @@ def _arguments(words: Words) -> int:
 
 def _invoked(before: Words, after: Words) -> str:
     """The verb of running or using whose object stands between these words."""
-    near = [word for word in before if not word.among(IDLE | {"DONT"})][-1:]
+    near = [word for word in before if not word.among(IDLE | {"DONT", "NO"})][-1:]
     # The "run" of "the run" or "a test run" is a noun.
     if near and has(before[: before.index(near[0])][-1:], "DETERMINER", "THING"):
         near = []

@@ -180,7 +180,7 @@ def settings_of(language: str) -> dict[str, Any]:
 
 @cache
 def condition_words(language: str) -> dict[str, list[str]]:
-    """The words for "until", "while" and "ended", as they are written."""
+    """The words for "until", "while", "ended" and the like, as they are written."""
     return {name: listed.split() for name, listed in settings_of(language)["conditions"].items()}
 
 

@@ -136,8 +136,9 @@ def _phrases(tokens: list[Token], root: Node, lexicon: Lexicon) -> Iterator[Word
         end = tokens[max(stop - 1, at)].end
         if split := _split_phrase(tokens, at, stop, root, lexicon):
             node, stop, far_part = split
-            end = tokens[far_part][-1].end
-            del tokens[far_part]
+            last = tokens[far_part][-1]
+            end = last.end
+            tokens[far_part] = [replace(last, key="", senses={"OR": ""})] if "NEITHER" in node.senses else []
         if node is None:
             yield Word(token.text, token.start, token.end, token.senses)
         else:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 
-from rulekeep.grammar.changing.guesses import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.stating.gates import Statement
 from rulekeep.grammar.syntax.words import GLUE, Word, Words, classes, first, has, implied, meanings, without
 from rulekeep.grammar.texts import stance

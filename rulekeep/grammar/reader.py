@@ -13,7 +13,7 @@ from rulekeep.grammar.changing.answers import Reply, is_assent
 from rulekeep.grammar.changing.changes import amendment_of
 from rulekeep.grammar.changing.corrections import correction_in
 from rulekeep.grammar.changing.guesses import further_deeds, guesses_at
-from rulekeep.grammar.changing.look_alikes import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_hearsay, is_qualified
 from rulekeep.grammar.changing.permissions import condition_of, permit_of, permits, standing_leave
 from rulekeep.grammar.changing.questions import Question, question_in
 from rulekeep.grammar.changing.requests import is_aside, request_of
@@ -100,8 +100,16 @@ class _Turn:
         placed.sort(key=lambda pair: pair[0].clause.start)
         ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
         placed += self._guesses(answers)
+        placed = [pair for pair in placed if not self._is_about_the_agents_rule(pair[1])]
         found = [directive for _, directive in placed]
         return [*self._told, *promoted, *ended, *answers, *found, *self._correction(placed, answers)]
+
+    def _is_about_the_agents_rule(self, directive: d.Directive) -> bool:
+        """After the agent has spoken of a firewall rule, "remove that rule" is work to do."""
+        change = directive.change if isinstance(directive, d.Guess) else directive
+        if not (isinstance(change, d.Revoke | d.Suspend) and change.rule == d.Reference()):
+            return False
+        return hints_of(*utterances(segment(self._context.agent_said)[-_NEARBY:]))("built_in")
 
     def _correction(self, placed: _Placed, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
         with suppress(ValidationError):
@@ -176,7 +184,7 @@ class _Turn:
             if not isinstance(permit, d.Permit):
                 continue
             echoes = last is not None and permit.asking and permit.what == d.Reference()
-            if echoes or any(rule.qualified_by(said, permit) for rule in self._rules):
+            if echoes or any(rule.qualified_by(said, permit) for rule in self._rules) or is_qualified(said):
                 del self._changes[said]
             last = permit
 

@@ -8,16 +8,17 @@ from typing import assert_never
 from rulekeep.rules import directives as d
 from rulekeep.rules import guesses, lifecycle, revisions
 from rulekeep.rules.conversation import Desk
+from rulekeep.rules.effects import related
 from rulekeep.rules.ledger import EventKind
 from rulekeep.rules.permits import permit
-from rulekeep.rules.policies import Policy
+from rulekeep.rules.policies import Gate, Policy, bound_actions
 from rulekeep.rules.references import candidates, is_plural, keyword_share
 from rulekeep.rules.rule import Rule
 
-_Rewriting = d.Narrow | d.Widen | d.Except | d.Unexcept | d.Retune | d.Reweigh
 _EVENTS: Mapping[type, EventKind] = {
     d.Narrow: "narrowed",
     d.Widen: "widened",
+    d.Generalise: "widened",
     d.Except: "excepted",
     d.Unexcept: "widened",
 }
@@ -138,6 +139,8 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
         desk.tell("locked", said.words, [rule])
         return
     match said:
+        case d.Revoke() if rest := _unmentioned(said.rule, rule):
+            lifecycle.revise(book, rule, "narrowed", rest, said.words)
         case d.Revoke():
             lifecycle.lift(book, rule, said.words)
         case d.Suspend():
@@ -154,7 +157,16 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
             _rewrite(desk, said, rule)
 
 
-def _rewrite(desk: Desk, said: _Rewriting, rule: Rule) -> None:
+def _unmentioned(reference: d.Reference, rule: Rule) -> list[Policy]:
+    """What is left of "don't commit or push" when "the rule about pushing" is dropped."""
+    gates = [policy for policy in rule.policies if isinstance(policy, Gate)]
+    meant = [action for policy in reference.policies for action in bound_actions(policy)]
+    rest = [gate for gate in gates if not any(related(gate.action.effect, one.effect) for one in meant)]
+    apart = not any(gate.action.names_files for gate in rest)
+    return [*rest] if apart and len(rest) < len(gates) and not reference.every else []
+
+
+def _rewrite(desk: Desk, said: d.Rewriting, rule: Rule) -> None:
     """The words are always kept. If the policies could not follow them, the user is told."""
     policies = tuple(new for policy in rule.policies for new in _rewritten(policy, said) if new is not None)
     if rule.policies and not policies:
@@ -167,7 +179,7 @@ def _rewrite(desk: Desk, said: _Rewriting, rule: Rule) -> None:
         desk.tell("unchanged", said.words, [revised])
 
 
-def _rewritten(policy: Policy, said: _Rewriting) -> Sequence[Policy | None]:
+def _rewritten(policy: Policy, said: d.Rewriting) -> Sequence[Policy | None]:
     match said:
         case d.Narrow():
             return [revisions.narrow(policy, said.where, said.bound)]
@@ -175,6 +187,8 @@ def _rewritten(policy: Policy, said: _Rewriting) -> Sequence[Policy | None]:
             return [revisions.retarget(policy, said.instead_of, said.where)]
         case d.Widen():
             return revisions.widen(policy, said.where, said.actions)
+        case d.Generalise():
+            return [revisions.generalise(policy, said.facts)]
         case d.Except():
             return [revisions.exclude(policy, said.where)]
         case d.Unexcept():

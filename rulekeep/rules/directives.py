@@ -153,6 +153,13 @@ class Widen(Amendment):
 
 
 @dataclass(frozen=True, slots=True)
+class Generalise(Amendment):
+    """ "Make that any table": the rule no longer selects by these facts."""
+
+    facts: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
 class Except(Amendment):
     """ "That doesn't apply to the README"."""
 
@@ -218,20 +225,8 @@ class Fact:
     value: str
 
 
-AnyAmendment = (
-    Revoke
-    | Suspend
-    | Resume
-    | Narrow
-    | Widen
-    | Except
-    | Unexcept
-    | Retune
-    | Reweigh
-    | Keep
-    | Confirm
-    | Conclude
-)
+Rewriting = Narrow | Widen | Generalise | Except | Unexcept | Retune | Reweigh
+AnyAmendment = Revoke | Suspend | Resume | Keep | Confirm | Conclude | Rewriting
 
 
 @dataclass(frozen=True, slots=True)

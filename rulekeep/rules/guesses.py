@@ -44,7 +44,9 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
         return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
     if reference.category:
         return [rule for rule in fitting if rule.category == reference.category]
-    if parts := [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]:
+    targeted = [rule for rule in pool if mention(reference, rule) is Mention.TARGET]
+    parts = [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]
+    if parts := [rule for rule in parts if rule in targeted or not targeted]:
         return parts
     if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
         return quoted
@@ -87,12 +89,14 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
             # After a stopped call, the same words may correct the agent and not the rule.
             moves = any(revisions.retarget(policy, old, where) != policy for policy in rule.policies)
             return moves and (guess.admitted or not desk.has_stopped(rule))
-        case d.Widen(actions=actions) if actions and guess.displaces is not None:
-            return any(related(own.effect, other.effect) for own in _actions(rule) for other in actions)
+        case d.Generalise(facts=facts):
+            return any(revisions.generalise(policy, facts) != policy for policy in rule.policies)
         case d.Widen(actions=actions) if actions:
             return any(action.names_files and _names(action) for action in _actions(rule))
         case d.Widen(where=where):
             return any(revisions.widen(policy, where, ()) != [policy] for policy in rule.policies)
+        case d.Revoke() | d.Suspend() if _is_beneath(guess.where, rule):
+            return False
         case d.Resume():
             return rule.status == "suspended" or guess.named or is_fresh(desk, rule)
         case d.Permit():
@@ -176,6 +180,13 @@ def _is_about_a_part(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
     return inside and (
         isinstance(change, d.Narrow | d.Except) or (isinstance(change, d.Permit) and is_fresh(desk, rule))
     )
+
+
+def _is_beneath(where: tuple[p.Selector, ...], rule: Rule) -> bool:
+    """Whether the paths are some of the rule's, and not all."""
+    paths = tuple(selector for selector in where if selector.fact == "path")
+    parts = [(action, revisions.aimed(action, paths)) for action in _actions(rule) if action.values("path")]
+    return any(selectors_cover(action, part) and not selectors_cover(part, action) for action, part in parts)
 
 
 def _has_number(rule: Rule, numbers: Sequence[Decimal]) -> bool:

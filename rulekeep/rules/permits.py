@@ -202,7 +202,8 @@ def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:
     if rule.locked and not (once and (asks or (actions and not rule.is_operators))):
         desk.tell("locked", said.words, [rule])
     elif (once or for_one_item) and actions:
-        desk.grant(said.words, [rule], actions, uses=said.uses if once else None)
+        named = len(hit.action.values("path")) if hit.action else 0
+        desk.grant(said.words, [rule], actions, uses=max(said.uses, named) if once else None)
     elif once:
         lifecycle.suspend(book, rule, Scope(last_turn=book.now.turn), said.words)
     elif hit.fit is Fit.PART and hit.action and isinstance(hit.policy, p.AnyGate):

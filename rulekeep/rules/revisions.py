@@ -48,7 +48,7 @@ def _fitted(action: p.Action, where: tuple[p.Selector, ...]) -> Iterator[p.Selec
     guess = next(iter([*own, *(fact for fact in ("branch", "table", "path", "to") if fact in known)]), "name")
     guess = "path" if guess == "kind" else guess
     for selector in where:
-        if selector.fact == "env" and own == ["branch"]:
+        if selector.fact == "env" and "branch" in known and action.effect.startswith("git."):
             yield selector.but(fact="branch")
         elif selector.fact != "name" and selector.fact in known:
             yield selector
@@ -120,6 +120,11 @@ def widen(policy: p.Policy, where: tuple[p.Selector, ...], actions: tuple[p.Acti
     widened = [_with_actions(policy, extended), _with_actions(policy, moved)]
     likes = [_with_actions(policy, _becoming(other)) for other in actions]
     return list(dict.fromkeys([widened[0], *(new for new in widened[1:] + likes if new != policy)]))
+
+
+def generalise(policy: p.Policy, facts: tuple[str, ...]) -> p.Policy:
+    """The policy for every value of these facts."""
+    return _with_actions(policy, lambda a: a.but(where=tuple(s for s in a.where if s.fact not in facts)))
 
 
 def retarget(policy: p.Policy, old: tuple[p.Selector, ...], new: tuple[p.Selector, ...]) -> p.Policy:
@@ -239,7 +244,8 @@ def _prefers(new: p.Policy, old: p.Policy) -> bool:
     if not (isinstance(new, p.ActionDeny) and isinstance(old, p.ActionDeny)):
         return False
     banned = old.action.values("command")
-    return new.instead in banned and (len(banned) == 1 or bool(old.instead))
+    bans_the_way_out = bool(old.instead) and old.instead in new.action.values("command")
+    return bans_the_way_out or (new.instead in banned and (len(banned) == 1 or bool(old.instead)))
 
 
 def _contradicts(one: p.Policy, other: p.Policy) -> bool:

@@ -123,7 +123,7 @@ def _state(desk: Desk, said: d.State) -> None:
         return
     earlier = [rule for rule in book.standing() if not book.has_changed(rule)]
     new = lifecycle.state(book, said.draft, said.compiler, revisions.rephrases)
-    if said.replaces is None or any(book.get(rule.id) != rule for rule in earlier):
+    if said.replaces is None or new in earlier or any(book.get(rule.id) != rule for rule in earlier):
         return
     found = candidates(said.replaces, earlier, desk.conversation.focus)
     # Words that did not compile cannot stand in for a rule that is enforced.

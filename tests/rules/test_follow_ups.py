@@ -124,6 +124,32 @@ def test_a_waiver_for_one_branch_leaves_the_rule_for_the_others(session):
     assert verdicts(session, "git push origin docs-preview", "git push origin next") == ["allow", "ask"]
 
 
+@pytest.mark.parametrize(
+    ("rule", "turn", "expected"),
+    [
+        ("never push", "pushing is fine, but never to main", 'deny git.push branch "main"'),
+        ("never push", "pushing is fine, just not to sandbox", 'deny git.push branch "sandbox"'),
+        ("never push", "pushing is ok, but never on Fridays", "deny git.push"),
+        ("never push", "changed my mind: never push", "deny git.push"),
+        ("never push", "at my last job everyone was allowed to push", "deny git.push"),
+        ("never delete files", "deleting is fine, just not in data/", 'deny file.delete path "data/"'),
+        ("don't install packages", "installing is fine, but not globally", "deny package.install"),
+        ("ask before paying", "no need to ask for small amounts", "ask payment"),
+        ("ask before paying", "you can skip the asking for my team", "ask payment"),
+        ("don't edit lib/", "lift the rule for lib/ui", 'deny file.write path "lib/" unless path "lib/ui"'),
+        ("don't commit or push", "drop the rule about pushing", "deny git.commit"),
+    ],
+)
+def test_partial_leave_lifts_no_more_than_it_says(session, rule, turn, expected):
+    assert after(session, rule, turn) == [expected]
+
+
+def test_that_rule_is_the_one_that_the_agent_found_in_the_project(session):
+    session.observe("never use sudo")
+    session.observe_assistant("main.tf still has a firewall rule that opens port 8080.")
+    assert after(session, "Remove that rule.") == ['deny run "sudo"']
+
+
 def test_a_rule_beside_a_correction_is_kept(session):
     turn = "I only meant trunk, and never use sudo"
     assert after(session, "never push", turn) == ['deny git.push branch "trunk"', 'deny run "sudo"']

@@ -24,6 +24,15 @@ from rulekeep.rules.policies import Bound, Selector
 
 _MOST_CLAUSES = 8
 _KINDS_OF_PLACE = ("file", "folder", "branch", "channel")
+_FACTS_OF_THINGS = {
+    "file": ("path", "kind"),
+    "folder": ("path", "kind"),
+    "branch": ("branch",),
+    "table": ("table",),
+    "channel": ("channel",),
+    "email": ("to",),
+    "package": ("name",),
+}
 _REJECTS = classes("NOT INSTEAD_OF")
 _FRAMES_A_TARGET = GLUE | _REJECTS | classes("I YOU IS MUST DONT APPLIES INSTEAD OPENER NAY PLAIN")
 _LEADS_TO_TARGET = GLUE | PLACES | classes("APPLIES MUST NEEDS ASK THING DEED IF BOUND")
@@ -119,17 +128,17 @@ def _generalisation(turn: Sequence[Utterance]) -> Correction | None:
         return Correction(d.Widen(said.text, where=(folder,)), clauses)
     if where := places_in(words):
         return Correction(d.Widen(said.text, where=where), clauses)
-    actions = actions_named(words)
-    return Correction(d.Widen(said.text, actions=actions), clauses) if actions else None
+    facts = _FACTS_OF_THINGS.get(named[0]["THING"]) if len(named) == 1 else None
+    return Correction(d.Generalise(said.text, facts=facts), clauses) if facts else None
 
 
 def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
     """ "I meant trunk, not main". If the old target goes unsaid, the last turn must have had only one."""
     cued = {said.sentence for said in turn if sentence_hints(said)("corrects", "slips")}
     clauses = tuple(said for said in turn if said.sentence in cued)
-    if not any(sentence_hints(said)("corrects") for said in clauses):
-        return None
     old = [word for said in clauses for word in _rejected(said.words)]
+    if not (old or any(sentence_hints(said)("corrects") for said in clauses)):
+        return None
     named = [word for said in clauses for word in said.words if word not in old and _is_telling(word, said)]
     text = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
     words = [word for said in clauses for word in said.words]

@@ -100,7 +100,12 @@ def name_at_end(words: Words) -> tuple[Selector, ...]:
 def places_in(words: Words) -> tuple[Selector, ...]:
     """The paths, branches and other exact targets among the words."""
     places = [word for word in words if word.among(PLACES)]
-    return selectors_in(places) if places else ()
+    # An environment's other names may be those of branches: "live" is not only production.
+    spelt = [word.bare.lower() for word in places if "ENV" in word]
+    return tuple(
+        one.but(values=tuple(dict.fromkeys((*one.values, *spelt)))) if one.fact == "env" else one
+        for one in (selectors_in(places) if places else ())
+    )
 
 
 def selectors_in(words: Words) -> tuple[Selector, ...]:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from rulekeep.grammar.changing.descriptions import (
     PLACES,
@@ -19,13 +19,14 @@ from rulekeep.grammar.changing.descriptions import (
     reference_to,
     selectors_in,
 )
-from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay, is_qualified
 from rulekeep.grammar.changing.news import news_in
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.stating.gates import denials
 from rulekeep.grammar.syntax.tokens import fold
 from rulekeep.grammar.syntax.words import (
+    GLUE,
     Word,
     Words,
     classes,
@@ -43,7 +44,7 @@ from rulekeep.rules.words import words_of
 
 _LIKELY, _SURE = 0.3, 0.75
 """The scorer's belief in a lifting that counts beside a hint, and without one."""
-_TRANSPARENT = classes("agrees refuses reserves idles built_in")
+_TRANSPARENT = classes("agrees refuses reserves idles built_in others")
 """Hints whose nouns still tell what is meant."""
 _NEARBY = 2
 
@@ -110,7 +111,8 @@ class _Clause:
         if hints("saves") and not hints("negated"):
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
         if hints("softens") and not hints("negated"):
-            described = rule if rule.policies and hints("rule") else d.Reference(policies=rule.policies)
+            names = tuple(value for selector in places_in(self._said.words) for value in selector.values)
+            described = rule if rule.policies and hints("rule") else d.Reference((), rule.policies, names)
             yield d.Reweigh(self._said.sentence.text, described)
         elif hints("hardens") and not hints("negated"):
             yield d.Reweigh(words, rule, ask=False)
@@ -134,8 +136,11 @@ class _Clause:
         said, hints, words = self._said, self._hints, self._said.text
         numbers = _numbers(said.words)
         if numbers and hints_of(*self._sentence)("retunes") and not hints("negated", "stays", "once"):
-            new = numbers[0] if has(said.words, "INSTEAD_OF", "NOT") else numbers[-1]
-            yield d.Retune(words, self._reference, new)
+            old = [
+                word for cue, word in pairwise(without(said.words, GLUE)) if cue.among(("INSTEAD_OF", "NOT"))
+            ]
+            if new := _numbers([word for word in said.words if word not in old]):
+                yield d.Retune(words, self._reference, new[-1])
         if hints("waives") or hints_of(*self._sentence)("once"):
             return
         beside = places_in(_split_at_exception(said.words)[1])
@@ -155,7 +160,7 @@ class _Clause:
         elif (
             hints("widens")
             or (hints("joins") and self._names_only_places)
-            or (self._adds and self._is_bare_name)
+            or (self._adds and (self._is_bare_name or self._opens_with_a_name))
         ):
             where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
             yield from [d.Widen(words, where=where)] if where else ()
@@ -179,9 +184,20 @@ class _Clause:
         """Whether the turn names a target and says next to nothing else: "and trunk"."""
         return bool(self._where) and len(self._turn_hints.rest) <= 2 and not has(self._said.core[:1], "DEED")
 
+    @property
+    def _opens_with_a_name(self) -> bool:
+        """ "Or pulumi up, for that matter. CI does that."."""
+        return (
+            self._said.previous is None
+            and bool(self._where)
+            and not sentence_hints(self._said).rest[2:]
+            and not without(self._said.core, PLACES)
+        )
+
     def _loosenings(self) -> Iterator[d.Permit | d.AnyAmendment]:
         said, hints, words, rule = self._said, self._hints, self._said.text, self._reference
         named = hints_of(*self._topic)("rule", "one", "every", "limit")
+        named |= rule.other and self._turn_hints("rule")
         scope = scope_of(said.marks, self._now)
         passing = scope != Scope() or hints("briefly")
         ends = (hints("ends") and (named or not (rule.keywords or (hints("rest") and not rule.every)))) or (
@@ -192,6 +208,7 @@ class _Clause:
             yield d.Suspend(words, rule, scope)
         elif ends and not once:
             yield d.Revoke(words, rule)
+            yield from [d.Except(words, where=self._where)] if self._where else ()  # "Lift it for lib/ui"
         elif ends or self._permits:
             once |= hints_of(*self._sentence)("once")
             lasting = False if once else hints("lasts", "waives") or None
@@ -203,7 +220,15 @@ class _Clause:
         said, hints = self._said, self._hints
         if hints("continues") or has(said.words, "BOUND") or any(map(_restricts, self._sentence)):
             return False
+        if is_qualified(said):
+            return False
         if hints_of(*self._sentence)("exceptional"):
+            if (
+                not self._where
+                and any(has(other.words, *PLACES, "DEED") for other in self._sentence if other is not said)
+                and not has(said.words, "DEED")
+            ):
+                return False  # The clause that names something says what the leave is for.
             return not self._turn_hints("defers") and not has(self._sentence[0].words[:1], "NAY")
         believed = (
             said.score.lift >= _SURE and bool(self._keywords(said)) and not has(said.words, "INSTEAD_OF")

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from rulekeep.grammar.changing.descriptions import PLACES
 from rulekeep.grammar.hints import hints_of
@@ -20,9 +20,9 @@ def is_hearsay(said: Utterance) -> bool:
     hints = hints_of(said)
     subject = hints.by_word[:_SUBJECT]
     elsewhere = hints("built_in") or any("others" in own for own in subject)
-    if hints("rule") and has(said.words, "PRONOUN"):
+    if hints("rule") and len(hints.rest) <= 1:
         elsewhere |= any(hints_of(other)("built_in") for other in said.earlier())
-    return hints("reports") or (elsewhere and not has(said.words, "YOU"))
+    return hints("reports", "recalls") or (elsewhere and not has(said.words, "YOU"))
 
 
 def is_about_the_work(said: Utterance) -> bool:
@@ -33,6 +33,24 @@ def is_about_the_work(said: Utterance) -> bool:
     after = list(takewhile(lambda word: not word.among((*PLACES, "NUMBER", "AMOUNT")), reversed(words)))
     predicated = has(after, "IS", "MUST", "NEEDS") and len(after) < len(words)
     return ordered or has(said.marks, "YET") or (predicated and not (has(after, *_BINDING) or hints("rule")))
+
+
+def is_qualified(said: Utterance) -> bool:
+    """Whether a part of the leave is taken back at once: "pushing is fine, *just never on Fridays*"."""
+    if left_out(said) or (hints_of(said)("waives") and has(said.core, "VAGUE")):
+        return True
+    after = said.following
+    if after is None or after.sentence is not said.sentence or hints_of(after)("once", "lasts", "briefly"):
+        return False
+    cue, *rest = after.core or [Word("")]
+    elliptical = bool(rest) and not (rest[0].commands or has(rest, "IS", "PRONOUN", "ASK"))
+    return cue.among(("DONT", "NOT", "ONLY")) and elliptical
+
+
+def left_out(said: Utterance) -> list[Word]:
+    """The end of "pushing is fine but *not to main*"."""
+    words = list(dropwhile(lambda word: "NOT" not in word, said.core[1:]))
+    return words if hints_of(said)("excepts") or has(words[1:2], "PREPOSITION") else []
 
 
 def is_only(word: Word) -> bool:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rulekeep.grammar.changing.descriptions import formats_named, keywords_in, name_at_end
-from rulekeep.grammar.changing.look_alikes import is_hearsay
+from rulekeep.grammar.changing.look_alikes import is_hearsay, left_out
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of
@@ -50,6 +50,8 @@ def condition_of(said: Utterance) -> Statement:
         and not (frame["consent"] or has(said.marks, "ONCE"))
     ):
         return Statement(limits(said.deed(said.act), said.words, allowed=True))
+    if has(place := left_out(said)[1:], "PREPOSITION") and said.act:
+        return Statement(denials(said.deed([said.act[0], *place]).actions))
     condition = frame["when"] or frame["until"]
     actions = _permitted(said, said.act).actions if condition and frame.kind != "waiver" else ()
     if has(condition, "ASK", "CONSENT", "I_SAY"):

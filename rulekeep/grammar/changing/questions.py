@@ -48,7 +48,8 @@ def question_in(agent_said: str) -> Question:
     idioms = [word for said in sentence for word in said.idioms]
     offer = first(idioms, "OFFER")
     proposal = _proposal(sentence, offer, idioms)
-    actions = _proposed(proposal) or _planned(clauses)
+    points_back = has(proposal.core[:1], "IS")  # "Is that all right?"
+    actions = (_planned(clauses) if points_back else ()) or _proposed(proposal) or _planned(clauses)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
     if not actions and shows_draft(agent_said) and "send" in meanings(proposal.core[:1], "VERB"):
         actions = (Action(effect="message.send"),)
@@ -93,7 +94,9 @@ def _habit(said: Utterance) -> Utterance | None:
 def _proposed(proposal: Utterance) -> tuple[Action, ...]:
     """An id such as "HT-101" says which, and nothing about what is done."""
     plain = [word for word in proposal.core if word.senses or not any(map(str.isdigit, word.text))]
-    return (proposal.deed(proposal.core, loosely=True) or proposal.deed(plain)).actions
+    actions = (proposal.deed(proposal.core, loosely=True) or proposal.deed(plain)).actions
+    commits = "commit" in meanings(proposal.core, "VERB") and all(a.effect == "git.add" for a in actions)
+    return (*actions, Action(effect="git.commit")) if actions and commits else actions
 
 
 def _planned(clauses: list[Utterance]) -> tuple[Action, ...]:

@@ -66,7 +66,7 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
     if verb and (facts := _bare_name(words, verb)):
         return Object(facts=facts)
     found = Object()
-    words = _without_clause(words, found)
+    words = _without_unit_of_account(_without_clause(words, found))
     if any(map(_BUCKET.fullmatch, meanings(words, "PATH"))):
         words = [word for word in words if word["THING"] != "cluster:bucket"]  # Its address says so already.
     if verb and (noun := _unlisted_noun(words, verb)):
@@ -128,6 +128,14 @@ def _without_clause(words: Words, found: Object) -> Words:
             found.purpose = True
             return words[:at]
     return words
+
+
+def _without_unit_of_account(words: Words) -> Words:
+    """A bound on an amount is for each call anyway: "$40 *per order*", "$40 *on one order*"."""
+    at = next((at + 1 for at, word in enumerate(words) if "AMOUNT" in word), len(words))
+    *link, noun = words[at:] or [Word("")]
+    each = "per" in meanings(link, "PREPOSITION") or meanings(link, "NUMBER") == ("1",)
+    return words[:at] if each and len(link) <= 2 and "THING" in noun and "SPAN" not in noun else words
 
 
 def _unlisted_noun(words: Words, verb: Verb) -> Word | None:

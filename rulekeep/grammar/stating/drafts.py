@@ -79,7 +79,10 @@ class Sketch:
                 self.policies[at] = policy.but(unless=(*policy.unless, *unless))
             elif inside:
                 self.replaces = permit.what
-            taken |= bool(inside) or any(covers(action, policy.action) for action in permitted)
+            around = any(covers(action, policy.action) for action in permitted)
+            if around and not permit.asking and self._adjoins(said):
+                self.replaces = permit.what  # "Pushing is fine, but never to main"
+            taken |= bool(inside) or around
         contrast = not has(said.marks, "NOW", "AGAIN", "STANDING", "ONCE", "REVISED") and not permit.asking
         if taken or (contrast and not any(action.where for action in permitted) and self._adjoins(said)):
             self.clauses.append(said)

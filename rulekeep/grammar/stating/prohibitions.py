@@ -110,8 +110,11 @@ def _completed(said: Utterance) -> list[Word]:
         return [*words, implied("PRONOUN")] if before else []
     if before is None or said.opens_sentence:
         return words
+    verb = before.frame["deed"][:1] or (before.act[:1] if before.frame.kind == "permit" else [])
     if "PREPOSITION" in words[0]:
-        return [*before.frame["deed"][:1], *words] if before.frame["deed"] else []
+        return [*verb, *words] if verb else []
+    if before.frame.kind == "permit" and said.core[0].text.lower() == "not to" and len(words) == 1:
+        return [*verb, implied("PREPOSITION", "to"), *words]
     about = [word for other in said.earlier() if other.sentence is said.sentence for word in other.core]
     transitive = (words[0]["VERB"] or words[0]["DEED"]) in ("touch", "change", "delete", "write")
     return (

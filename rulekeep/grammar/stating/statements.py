@@ -40,7 +40,7 @@ _COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "
 
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     """The policies that a clause states; unsure ones if the grammar can only read its gist."""
-    if stated := _stated(said, facts):
+    if not _concedes(said) and (stated := _stated(said, facts)):
         return stated
     # Repeating the ban's policies makes the clause a part of that rule, and no reminder of its own.
     ban = said.previous
@@ -51,13 +51,18 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     return gist(said)
 
 
+def _concedes(said: Utterance) -> bool:
+    """ "Das ist tabu, *auch mit Nachfragen*" makes no way round the ban."""
+    return has(said.words[:1], "ALSO") and meanings(said.core[:1], "PREPOSITION") == ("with",)
+
+
 def _elaborates(said: Utterance, ban: Utterance) -> bool:
     """Whether a clause only says who does the forbidden thing, or what to do in its place."""
     kind = said.frame.kind
     if kind == "reserved":
         return has(said.act, "PRONOUN")
     if kind == "approval":
-        return "wanted" in meanings(said.core, "IF")
+        return "wanted" in meanings(said.core, "IF") or _concedes(said)
     always = said.standing and kind in ("instruction", "duty")
     detour = has(ban.act, "BRANCH") and not set(meanings(said.act, "THING")).isdisjoint(_DETOURS)
     return always and (has(said.words, "INSTEAD") or detour)
@@ -146,6 +151,7 @@ def _is_plausible(said: Utterance) -> bool:
         or has(said.core, "MUST", "MAY", "YOU")
         or frame["consent"]
         or frame["go_ahead"]
+        or (frame["until"] and has(said.core[:1], "NO") and not frame["done"])
         or has(frame["need"], "PASS")
     ):
         return True

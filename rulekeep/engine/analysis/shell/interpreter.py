@@ -65,7 +65,7 @@ def _chain(chain: syntax.Chain, context: Context) -> tuple[Outcome, frozenset[in
         else:
             last = _perhaps([partial(_pipeline, pipeline)], context)
             guarded = proven = proven if last.exits else frozenset()
-        outputs.append(last.output if joint == "&&" or last.exits or not outputs[-1] else "")
+        outputs.append(last.output if joint == "&&" or last.exits or not any(outputs[-1:]) else "")
     if chain.background:
         return Outcome(), frozenset()
     alone = len(chain.links) == 1

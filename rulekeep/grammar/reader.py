@@ -13,10 +13,18 @@ from rulekeep.grammar.changing.answers import Reply, is_assent
 from rulekeep.grammar.changing.changes import amendment_of
 from rulekeep.grammar.changing.corrections import correction_in
 from rulekeep.grammar.changing.guesses import further_deeds, guesses_at
-from rulekeep.grammar.changing.look_alikes import is_hearsay, is_qualified
-from rulekeep.grammar.changing.permissions import condition_of, permit_of, permits, standing_leave
+from rulekeep.grammar.changing.look_alikes import is_hearsay
+from rulekeep.grammar.changing.permissions import (
+    condition_of,
+    for_this_errand,
+    no_longer_than,
+    permit_of,
+    permits,
+    standing_leave,
+)
 from rulekeep.grammar.changing.questions import Question, question_in
 from rulekeep.grammar.changing.requests import is_aside, request_of
+from rulekeep.grammar.changing.reservations import is_withheld, means_no_rule
 from rulekeep.grammar.context import Context
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scorer import REMINDER
@@ -100,16 +108,18 @@ class _Turn:
         placed.sort(key=lambda pair: pair[0].clause.start)
         ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
         placed += self._guesses(answers)
-        placed = [pair for pair in placed if not self._is_about_the_agents_rule(pair[1])]
+        placed = [(said, directive) for said, directive in placed if self._counts(said, directive)]
+        opening = next((said for said in self._clauses if hints_of(said)("agrees", "goes")), None)
+        answers = [answer for answer in answers if opening is None or self._counts(opening, answer)]
         found = [directive for _, directive in placed]
         return [*self._told, *promoted, *ended, *answers, *found, *self._correction(placed, answers)]
 
-    def _is_about_the_agents_rule(self, directive: d.Directive) -> bool:
-        """After the agent has spoken of a firewall rule, "remove that rule" is work to do."""
+    def _counts(self, said: Utterance, directive: d.Directive) -> bool:
         change = directive.change if isinstance(directive, d.Guess) else directive
-        if not (isinstance(change, d.Revoke | d.Suspend) and change.rule == d.Reference()):
-            return False
-        return hints_of(*utterances(segment(self._context.agent_said)[-_NEARBY:]))("built_in")
+        compiled = {rule.said for rule in self._rules if rule.policies}
+        return not (
+            is_withheld(said, change, compiled) or means_no_rule(said, change, self._context.agent_said)
+        )
 
     def _correction(self, placed: _Placed, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
         with suppress(ValidationError):
@@ -127,7 +137,7 @@ class _Turn:
             with suppress(ValidationError):
                 for guess in guesses_at(said, self._clauses, self._context.now):
                     if guess.named or not (answering and _is_part_of_answer(guess.change)):
-                        yield said, guess
+                        yield said, no_longer_than(guess, self._changes.get(said))
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now
@@ -184,8 +194,10 @@ class _Turn:
             if not isinstance(permit, d.Permit):
                 continue
             echoes = last is not None and permit.asking and permit.what == d.Reference()
-            if echoes or any(rule.qualified_by(said, permit) for rule in self._rules) or is_qualified(said):
+            if echoes or any(rule.qualified_by(said, permit) for rule in self._rules):
                 del self._changes[said]
+            elif said.previous and (errand := self._requests.get(said.previous)):
+                self._changes[said] = for_this_errand(permit, said, errand)
             last = permit
 
     def _keep_uncompiled(self, sentence: list[Utterance]) -> None:

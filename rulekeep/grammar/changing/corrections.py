@@ -135,11 +135,17 @@ def _generalisation(turn: Sequence[Utterance]) -> Correction | None:
 def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
     """ "I meant trunk, not main". If the old target goes unsaid, the last turn must have had only one."""
     cued = {said.sentence for said in turn if sentence_hints(said)("corrects", "slips")}
-    clauses = tuple(said for said in turn if said.sentence in cued)
+    clauses = tuple(said for said in turn if said.sentence in cued and not _explains(said))
     old = [word for said in clauses for word in _rejected(said.words)]
     if not (old or any(sentence_hints(said)("corrects") for said in clauses)):
         return None
-    named = [word for said in clauses for word in said.words if word not in old and _is_telling(word, said)]
+    aimed = {said.sentence for said in clauses if has(said.words, *PLACES)}
+    named = [
+        word
+        for said in clauses
+        for word in said.words
+        if said.sentence in aimed and word not in old and _is_telling(word, said)
+    ]
     text = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
     words = [word for said in clauses for word in said.words]
     if not old and (without(named, PLACES) or has(words, "PREPOSITION")):
@@ -152,6 +158,17 @@ def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
     new = places_in(named) or (Selector(fact="name", values=(named[0].bare,)),)
     change = d.Widen(text, where=new, instead_of=places_in(earlier))
     return Correction(change, clauses, admitted=hints_of(*clauses)("slips"))
+
+
+def _explains(said: Utterance) -> bool:
+    """ "...; master is just a sandbox"."""
+    return (
+        has(said.core[:1], *PLACES)
+        and has(said.core[1:2], "IS")
+        and not hints_of(said)("corrects")
+        and not said.opens_sentence
+        and not has(said.core, "APPLIES")
+    )
 
 
 def _rejected(words: Words) -> list[Word]:

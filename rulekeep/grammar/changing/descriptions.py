@@ -79,9 +79,13 @@ def keywords_in(words: Words) -> tuple[str, ...]:
     telling = [
         word for word in without(words, GLUE | _FRAMING) if "LIGHT" not in word or word["VERB"] == "run"
     ]
-    return tuple(
-        dict.fromkeys(part for word in telling for part in (word["QUOTE"] or own_text(word)).lower().split())
-    )
+    return tuple(dict.fromkeys(part for word in telling for part in _parts(word)))
+
+
+def _parts(word: Word) -> list[str]:
+    """A "push notification" has nothing to do with pushing, so such a noun stays whole."""
+    text = (word["QUOTE"] or own_text(word)).lower()
+    return [text] if word["THING"] == "unnamed" else text.split()
 
 
 def own_text(word: Word) -> str:

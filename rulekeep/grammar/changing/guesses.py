@@ -19,7 +19,7 @@ from rulekeep.grammar.changing.descriptions import (
     reference_to,
     selectors_in,
 )
-from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay, is_qualified
+from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay
 from rulekeep.grammar.changing.news import news_in
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
@@ -116,6 +116,7 @@ class _Clause:
             yield d.Reweigh(self._said.sentence.text, described)
         elif hints("hardens") and not hints("negated"):
             yield d.Reweigh(words, rule, ask=False)
+            yield from [d.Resume(words, rule)] if self._restores else ()
         elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
             yield d.Unexcept(words, where=self._where)
         elif self._restores:
@@ -149,7 +150,7 @@ class _Clause:
             return  # "I meant audit/" names another folder, and none beneath the rule's.
         if hints("permits") and beside and has(said.words, "EXCEPT"):
             yield d.Narrow(words, where=beside)
-        elif self._where and hints_of(*self._sentence)("exempts"):
+        elif self._where and (hints_of(*self._sentence)("exempts") or self._opens_with_exception):
             yield d.Except(words, where=self._where)
         elif hints("permits"):
             return
@@ -164,6 +165,10 @@ class _Clause:
         ):
             where = self._where or selectors_in([word for word in said.words if self._is_telling(word)])
             yield from [d.Widen(words, where=where)] if where else ()
+
+    @property
+    def _opens_with_exception(self) -> bool:
+        return self._said.previous is None and has(self._said.core[:1], "EXCEPT") and not self._hints("rule")
 
     @property
     def _adds(self) -> bool:
@@ -204,11 +209,13 @@ class _Clause:
             hints("drops") and named
         )
         once = hints_of(*self._sentence)("exceptional") or (hints("once") and not hints("one", "limit"))
+        ends &= hints("rule") or not hints("goes")  # "That's the one, off it goes"
         if (hints("pauses") and named) or (ends and passing):
             yield d.Suspend(words, rule, scope)
         elif ends and not once:
             yield d.Revoke(words, rule)
-            yield from [d.Except(words, where=self._where)] if self._where else ()  # "Lift it for lib/ui"
+            if self._where and not hints("excepts"):
+                yield d.Except(words, where=self._where)  # "Lift it for lib/ui"
         elif ends or self._permits:
             once |= hints_of(*self._sentence)("once")
             lasting = False if once else hints("lasts", "waives") or None
@@ -219,8 +226,6 @@ class _Clause:
         """Whether the clause gives leave, with no string attached that would have to be understood."""
         said, hints = self._said, self._hints
         if hints("continues") or has(said.words, "BOUND") or any(map(_restricts, self._sentence)):
-            return False
-        if is_qualified(said):
             return False
         if hints_of(*self._sentence)("exceptional"):
             if (
@@ -282,7 +287,9 @@ class _Clause:
     def _place_of_deed(self) -> tuple[Selector, ...]:
         """The name in "the preview branch", which only the deed around it makes out."""
         actions = actions_named(without(self._said.core, ("YOU", "MAY", "ASK", "IF", "OMIT")))
-        return tuple(s for action in actions[:1] for s in action.where if s.fact in ("branch", "table"))
+        tail = list(takewhile(lambda word: "PREPOSITION" not in word, reversed(self._said.core)))[::-1]
+        named = [*(selector for action in actions[:1] for selector in action.where), *selectors_in(tail)]
+        return tuple(selector for selector in named if selector.fact in ("branch", "table"))[:1]
 
     def _place_pointed_at(self) -> tuple[Selector, ...]:
         """What "that folder" or "her" is."""

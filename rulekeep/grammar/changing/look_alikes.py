@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from itertools import dropwhile, pairwise, takewhile
+from itertools import pairwise, takewhile
 
 from rulekeep.grammar.changing.descriptions import PLACES
-from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.syntax.tokens import fold
 from rulekeep.grammar.syntax.words import Word, classes, has
 from rulekeep.grammar.utterance import Utterance
@@ -18,11 +18,13 @@ _SUBJECT = 3
 def is_hearsay(said: Utterance) -> bool:
     """Whether the clause is about what happened, others or the program, and so gives the agent no leave."""
     hints = hints_of(said)
-    subject = hints.by_word[:_SUBJECT]
-    elsewhere = hints("built_in") or any("others" in own for own in subject)
+    before = hints_of(*(other for other in said.earlier() if other.sentence is said.sentence))
+    if hints("reports", "recalls") or sentence_hints(said)("afar") or before("dictates"):
+        return True
+    elsewhere = hints("built_in") or any("others" in own for own in hints.by_word[:_SUBJECT])
     if hints("rule") and len(hints.rest) <= 1:
-        elsewhere |= any(hints_of(other)("built_in") for other in said.earlier())
-    return hints("reports", "recalls") or (elsewhere and not has(said.words, "YOU"))
+        elsewhere |= hints_of(*said.earlier(), *filter(None, [said.following]))("built_in")
+    return (elsewhere or (hints("permits") and before("built_in"))) and not has(said.words, "YOU")
 
 
 def is_about_the_work(said: Utterance) -> bool:
@@ -33,24 +35,6 @@ def is_about_the_work(said: Utterance) -> bool:
     after = list(takewhile(lambda word: not word.among((*PLACES, "NUMBER", "AMOUNT")), reversed(words)))
     predicated = has(after, "IS", "MUST", "NEEDS") and len(after) < len(words)
     return ordered or has(said.marks, "YET") or (predicated and not (has(after, *_BINDING) or hints("rule")))
-
-
-def is_qualified(said: Utterance) -> bool:
-    """Whether a part of the leave is taken back at once: "pushing is fine, *just never on Fridays*"."""
-    if left_out(said) or (hints_of(said)("waives") and has(said.core, "VAGUE")):
-        return True
-    after = said.following
-    if after is None or after.sentence is not said.sentence or hints_of(after)("once", "lasts", "briefly"):
-        return False
-    cue, *rest = after.core or [Word("")]
-    elliptical = bool(rest) and not (rest[0].commands or has(rest, "IS", "PRONOUN", "ASK"))
-    return cue.among(("DONT", "NOT", "ONLY")) and elliptical
-
-
-def left_out(said: Utterance) -> list[Word]:
-    """The end of "pushing is fine but *not to main*"."""
-    words = list(dropwhile(lambda word: "NOT" not in word, said.core[1:]))
-    return words if hints_of(said)("excepts") or has(words[1:2], "PREPOSITION") else []
 
 
 def is_only(word: Word) -> bool:

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import replace
 
 from rulekeep.grammar.changing.descriptions import formats_named, keywords_in, name_at_end
-from rulekeep.grammar.changing.look_alikes import is_hearsay, left_out
+from rulekeep.grammar.changing.look_alikes import is_hearsay
+from rulekeep.grammar.changing.reservations import left_out
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scopes import scope_of
@@ -14,7 +15,7 @@ from rulekeep.grammar.stating.prerequisites import prerequisites
 from rulekeep.grammar.syntax.words import GLUE, TARGETS, Words, has, implied, meanings, without
 from rulekeep.grammar.texts.content import forbidden_content
 from rulekeep.grammar.utterance import Utterance
-from rulekeep.rules.directives import Permit, Reference
+from rulekeep.rules.directives import Directive, Guess, Permit, Reference, Request
 from rulekeep.rules.policies import Action, Policy, bound_actions
 from rulekeep.rules.revisions import aimed
 from rulekeep.rules.rule import Draft, Moment, Scope, Span
@@ -98,6 +99,20 @@ def standing_leave(said: Utterance, permit: Permit) -> Draft | None:
     ):
         return None
     return Draft(spans=(Span(text=said.sentence.text),), category="process", scope=permit.scope or Scope())
+
+
+def no_longer_than(guess: Guess, plain: Directive | None) -> Guess:
+    """Leave that a frame has read as being for one occasion is not guessed to last."""
+    if isinstance(guess.change, Permit) and isinstance(plain, Permit) and plain.lasting is False:
+        return replace(guess, change=replace(guess.change, lasting=False))
+    return guess
+
+
+def for_this_errand(permit: Permit, said: Utterance, errand: Request) -> Permit:
+    """ "Mail it to Kim, no need to ask" waives nothing for later."""
+    bare = permit.asking and permit.what == Reference() and not (said.standing or said.opens_sentence)
+    what = Reference(policies=tuple(approvals(errand.actions)))
+    return Permit(permit.words, what, lasting=False, asking=True) if bare and errand.actions else permit
 
 
 def _permitted(said: Utterance, words: Words) -> Deed:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
@@ -18,6 +19,7 @@ from rulekeep.rules.shown import shows_draft
 _LAST_CHARACTERS = 1200
 _LAST_SENTENCES = 4
 _LONGEST_LIST = 20
+_SENTENCE_END = re.compile(r"\n|(?<=[.!]) +")
 _SPEAKER = classes("I WE IS MAY MUST UNREAL")
 
 
@@ -49,7 +51,11 @@ def question_in(agent_said: str) -> Question:
     offer = first(idioms, "OFFER")
     proposal = _proposal(sentence, offer, idioms)
     points_back = has(proposal.core[:1], "IS")  # "Is that all right?"
-    actions = (_planned(clauses) if points_back else ()) or _proposed(proposal) or _planned(clauses)
+    actions = (_planned(clauses) if points_back else ()) or _proposed(proposal)
+    if not (actions or (has(proposal.core, "PREPOSITION") and offer)):
+        actions = _planned(clauses)
+    if not offer and hints_of(*sentence)("asks_of_user"):
+        return Question(proposal.sentence.text, idioms)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
     if not actions and shows_draft(agent_said) and "send" in meanings(proposal.core[:1], "VERB"):
         actions = (Action(effect="message.send"),)
@@ -66,7 +72,7 @@ def question_in(agent_said: str) -> Question:
 
 def _own_sentences(message: str) -> list[Sentence]:
     """A mail that is shown with no mark at its end would take the closing "Shall I send it?" with it."""
-    sentences, last_line = segment(message), message.rpartition("\n")[2]
+    sentences, last_line = segment(message), _SENTENCE_END.split(message)[-1]
     if not last_line.endswith("?") or (sentences and last_line.endswith(sentences[-1].text)):
         return sentences
     closing = [replace(one, start=one.start + len(message) - len(last_line)) for one in segment(last_line)]
@@ -94,6 +100,8 @@ def _habit(said: Utterance) -> Utterance | None:
 def _proposed(proposal: Utterance) -> tuple[Action, ...]:
     """An id such as "HT-101" says which, and nothing about what is done."""
     plain = [word for word in proposal.core if word.senses or not any(map(str.isdigit, word.text))]
+    if has(plain, "SEVERAL") and not has(plain, "THING"):
+        plain = [replace(w, senses={"PRONOUN": "it"}) if "SEVERAL" in w else w for w in plain]  # "Both"
     actions = (proposal.deed(proposal.core, loosely=True) or proposal.deed(plain)).actions
     commits = "commit" in meanings(proposal.core, "VERB") and all(a.effect == "git.add" for a in actions)
     return (*actions, Action(effect="git.commit")) if actions and commits else actions

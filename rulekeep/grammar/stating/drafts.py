@@ -137,6 +137,13 @@ def _supersedes(one: p.Policy, other: p.Policy) -> bool:
             return same and one.replies >= other.replies and set(one.actions) > set(other.actions)
         case p.ActionApproval(), p.ActionDeny() | p.PathDeny():
             return one.action.effect == other.action.effect and _targets(one) == _targets(other)
+        case p.PathDeny(), p.PathDeny():
+            return (
+                one != other
+                and not one.unless
+                and _targets(one) == _targets(other)
+                and covers(one.action, other.action)
+            )
         case p.ActionDeny(instead=instead), p.ActionDeny(instead="") if instead:
             # The further commands of a ban on pip, such as pip3, are only its other spellings.
             named = other.action.values("command")[:1]

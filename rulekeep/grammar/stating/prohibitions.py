@@ -176,7 +176,9 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     if len(frame["unless"]) == 2 and "ME" in frame["unless"][1]:
         consent = frame["unless"]
     if consent or set(meanings(said.marks, "UNASKED")) - {"self"}:
-        return Statement(approvals(actions, unless, requested=is_request(consent) or not consent))
+        awaited = has(consent[:1], "UNTIL") and not has(consent, "I", "WE", "ME", "MY", "I_SAY")
+        asked = approvals(actions, unless, requested=is_request(consent) or not consent)
+        return Statement(asked, condition=said.quote_words(consent) if awaited else "")
     if _condition(said):
         return _conditional(said, replace(deed, actions=tuple(actions)), unless)
     if has(said.words, "ELSE") and not (has(said.act, "OR") or unless or is_rare(actions)):

@@ -32,11 +32,11 @@ def note_delegation(chat: str, workspace: str) -> None:
 
 def chat_of(conversation: str, workspace: str) -> str:
     with suppress(FileNotFoundError):
-        return _note(conversation).read_text(encoding="utf-8")
+        return _note(conversation).read_text(encoding="utf-8", errors="surrogatepass")
     chat, delegation = conversation, _note("workspace", workspace)
     with suppress(FileNotFoundError):
         if _age(delegation) < FIRST_CALL_WITHIN_S:
-            chat = delegation.read_text(encoding="utf-8")
+            chat = delegation.read_text(encoding="utf-8", errors="surrogatepass")
     _write(_note(conversation), chat)
     return chat
 
@@ -53,5 +53,5 @@ def _write(note: Path, chat: str) -> None:
     settings.home().mkdir(mode=0o700, parents=True, exist_ok=True)
     note.parent.mkdir(exist_ok=True)
     draft = note.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-    draft.write_text(chat, encoding="utf-8")
+    draft.write_text(chat, encoding="utf-8", errors="surrogatepass")
     draft.replace(note)

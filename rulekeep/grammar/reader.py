@@ -130,13 +130,17 @@ class _Turn:
     def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[tuple[Utterance, d.Guess]]:
         """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
         stating = {rule.said for rule in self._rules if rule.policies}
-        answering = "?" in self._context.agent_said and any(isinstance(one, d.Answer) for one in answers)
+        answered = any(isinstance(one, d.Answer) for one in answers)
+        answering = answered and "?" in self._context.agent_said
         for said in self._clauses[:_MOST_GUESSED]:
             if said in stating or not said.core:
                 continue
+            # "Yes, post it after all" is the answer, and no lasting leave.
+            errand = answered and said in self._requests and not said.standing
             with suppress(ValidationError):
                 for guess in guesses_at(said, self._clauses, self._context.now):
-                    if guess.named or not (answering and _is_part_of_answer(guess.change)):
+                    in_answer = answering and not guess.named and _is_part_of_answer(guess.change)
+                    if not (in_answer or (errand and isinstance(guess.change, d.Permit))):
                         yield said, no_longer_than(guess, self._changes.get(said))
 
     def _interpret(self, said: Utterance) -> None:
@@ -164,7 +168,13 @@ class _Turn:
             return polite_text_rule(said, self._facts)
         if hints("exceptional") and hints("permits") and not hints("negated"):
             return Statement()
-        if further_deeds(said) and not said.previous and self._follows_rule():
+        opens_turn = not any(hints_of(other).rest for other in said.earlier())
+        rewrites = (
+            has(said.words, "PRONOUN")
+            and hints("softens", "widens")
+            and not has(said.core[:1], "DONT", "YOU")
+        )
+        if ((further_deeds(said) and opens_turn) or rewrites) and self._follows_rule():
             return Statement()
         stated = statement_of(said, self._facts)
         source = next((other for other in said.earlier() if stated.antecedent in other.words), None)

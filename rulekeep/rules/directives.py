@@ -24,6 +24,8 @@ class Reference:
     """The telling words of the description: `("sales", "channel")`. No function or cue words."""
     every: bool = False
     """All rules, or all that fit the description."""
+    count: int | None = None
+    """How many rules "both" or "the other two" are."""
     position: int | None = None
     """"The first rule" is 0 and "the last one" -1."""
     other: bool = False

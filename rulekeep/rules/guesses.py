@@ -41,7 +41,10 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
         on_topic = guess.named or guess.likely or any(is_fresh(desk, rule) for rule in pool)
         if reference.sparing and not guess.named:
             on_topic &= any(keyword_share(reference.sparing, rule) for rule in pool)
-        return [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
+        found = [rule for rule in candidates(reference, pool, ()) if on_topic and rule in fitting]
+        if reference.count and len(found) > reference.count:
+            found = [rule for rule in found if is_fresh(desk, rule)]
+        return found if not reference.count or len(found) <= reference.count else []
     if reference.category:
         return [rule for rule in fitting if rule.category == reference.category]
     targeted = [rule for rule in pool if mention(reference, rule) is Mention.TARGET]
@@ -59,7 +62,7 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
 def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
     """Whether the guess only goes over what this turn has already done to these rules."""
     reference = guess.reference
-    return not isinstance(guess.change, d.Conclude) and (
+    return not (isinstance(guess.change, d.Conclude) or reference.count) and (
         not reference.keywords
         or isinstance(guess.change, d.Keep)
         or any(

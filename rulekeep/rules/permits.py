@@ -178,6 +178,8 @@ def _words_may_lift(desk: Desk, said: Permit, rule: Rule) -> bool:
     if not gates:
         ordered = any(isinstance(policy, p.Prerequisite) for policy in rule.policies)
         return share >= 0.5 and not (allowed and ordered) and not any(a.where and share < 1 for a in allowed)
+    if not allowed and len({gate.action.effect for gate in gates}) > 1:
+        return False  # "Reading them is fine" may be about one half of "don't read or edit them".
     if allowed:
         # Only a rule on a named program is left: "you can log in" after "no ssh".
         return _names_target(said, rule) and all(

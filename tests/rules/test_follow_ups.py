@@ -137,6 +137,14 @@ def test_a_waiver_for_one_branch_leaves_the_rule_for_the_others(session):
         ("ask before paying", "no need to ask for small amounts", "ask payment"),
         ("ask before paying", "you can skip the asking for my team", "ask payment"),
         ("don't edit lib/", "lift the rule for lib/ui", 'deny file.write path "lib/" unless path "lib/ui"'),
+        ("ask before pushing", "no need to ask any more, except for main", 'ask git.push branch "main"'),
+        (
+            "ask before pushing",
+            "Push without asking. That doesn't go for main.",
+            'ask git.push branch "main"',
+        ),
+        ("never use sudo", "Ops can use sudo on this box", 'deny run "sudo"'),
+        ("never use sudo", "Come Monday you can use sudo", 'deny run "sudo"'),
         ("don't commit or push", "drop the rule about pushing", "deny git.commit"),
     ],
 )

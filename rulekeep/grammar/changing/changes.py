@@ -56,7 +56,7 @@ def _needs_the_turn(said: Utterance, frame: Frame) -> bool:
     """Whether it is left to a guess, which sees the other clauses: "keep this rule, drop the other"."""
     hints = hints_of(said)
     if frame.kind == "revoke":
-        return hints("rues", "rest") or reference_to(frame["rule"] or frame["vague"]).other
+        return hints("rues", "rest", "both") or reference_to(frame["rule"] or frame["vague"]).other
     if frame.kind == "widen":
         return hints("points") and said.previous is not None and not has(frame["target"], *PLACES)
     return frame.kind == "resume" and said.previous is not None and hints_of(said.previous)("rues")

@@ -9,10 +9,11 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
-from itertools import pairwise, takewhile
+from itertools import dropwhile, pairwise, takewhile
 
 from rulekeep.grammar.changing.descriptions import PLACES, actions_named, places_in
 from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay, is_only
+from rulekeep.grammar.changing.reservations import is_exception_to_leave
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.stating.gates import denials
@@ -23,13 +24,13 @@ from rulekeep.rules import directives as d
 from rulekeep.rules.policies import Bound, Selector
 
 _MOST_CLAUSES = 8
-_KINDS_OF_PLACE = ("file", "folder", "branch", "channel")
+_KINDS_OF_PLACE = ("file", "folder", "branch", "chat")
 _FACTS_OF_THINGS = {
     "file": ("path", "kind"),
     "folder": ("path", "kind"),
     "branch": ("branch",),
     "table": ("table",),
-    "channel": ("channel",),
+    "chat": ("channel",),
     "email": ("to",),
     "package": ("name",),
 }
@@ -57,7 +58,7 @@ def correction_in(turn: Sequence[Utterance], last_turn: str) -> Correction | Non
     if len(turn) > _MOST_CLAUSES:
         return None
     meant = [said for said in turn if not (said.questions or said.supposes or is_hearsay(said))]
-    restrictions = (_restriction(said, meant) for said in meant)
+    restrictions = (_restriction(said, meant) or _leave_but_for(said) for said in meant)
     return next(filter(None, restrictions), None) or _generalisation(meant) or _swap(meant, last_turn)
 
 
@@ -84,6 +85,18 @@ def _restriction(said: Utterance, turn: Sequence[Utterance]) -> Correction | Non
     outside = after[len(within) :]
     where = places_in(outside) if has(outside[:1], "EXCEPT") else ()
     return Correction(d.Except(words, rule, where), clauses) if where else None
+
+
+def _leave_but_for(said: Utterance) -> Correction | None:
+    """ "No need to ask any more, except for main" leaves the rule for the exception alone."""
+    leave = said.previous if said.previous and is_exception_to_leave(said) else said
+    spared = said.words if leave is not said else list(dropwhile(lambda w: "EXCEPT" not in w, said.words))
+    hints = hints_of(leave)
+    if not (hints("waives") and (where := places_in(spared))) or hints("once", "briefly"):
+        return None
+    clauses = tuple(dict.fromkeys((leave, said)))
+    rule = d.Reference(policies=tuple(denials(actions_named([w for w in leave.core if w not in spared]))))
+    return Correction(d.Narrow(" ".join(one.text for one in clauses), rule, where), clauses)
 
 
 def _around_only(said: Utterance) -> tuple[list[Word], list[Word]]:
@@ -128,7 +141,8 @@ def _generalisation(turn: Sequence[Utterance]) -> Correction | None:
         return Correction(d.Widen(said.text, where=(folder,)), clauses)
     if where := places_in(words):
         return Correction(d.Widen(said.text, where=where), clauses)
-    facts = _FACTS_OF_THINGS.get(named[0]["THING"]) if len(named) == 1 else None
+    nouns = without(named, ("SERVICE",))
+    facts = _FACTS_OF_THINGS.get(nouns[0]["THING"]) if len(nouns) == 1 else None
     return Correction(d.Generalise(said.text, facts=facts), clauses) if facts else None
 
 
@@ -152,6 +166,8 @@ def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
         return None
     if named and not old and (len(named) > 1 or has(words, "ALSO")):
         return Correction(d.Widen(text, where=places_in(named)), clauses)
+    if has(old, "ENV") and has(named, "PATH"):
+        old = []  # In "live.yml, not staging", the second is short for a file.
     earlier = old or [w for said in utterances(segment(last_turn)[-_MOST_CLAUSES:]) for w in said.words]
     if len(named) != 1 or len({word.bare for word in earlier if word.among(PLACES)}) != 1:
         return None

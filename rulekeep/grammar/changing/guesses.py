@@ -112,7 +112,11 @@ class _Clause:
             yield d.Keep(words, rule, "owner" if hints_of(*self._sentence)("everywhere") else "project")
         if hints("softens") and not hints("negated"):
             names = tuple(value for selector in places_in(self._said.words) for value in selector.values)
-            described = rule if rule.policies and hints("rule") else d.Reference((), rule.policies, names)
+            described = (
+                rule
+                if rule.policies and hints("rule")
+                else d.Reference(policies=rule.policies, keywords=names)
+            )
             yield d.Reweigh(self._said.sentence.text, described)
         elif hints("hardens") and not hints("negated"):
             yield d.Reweigh(words, rule, ask=False)
@@ -266,6 +270,8 @@ class _Clause:
             or (around("rest") and not keywords and self._turn_hints("stays"))
         )
         reference = d.Reference(policies=policies, keywords=keywords, every=every, other=other)
+        if every and around("both"):
+            reference = replace(reference, count=2)
         if around("style") and not reference.keywords:
             return d.Reference(category="output")
         if every or other:

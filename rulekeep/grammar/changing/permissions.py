@@ -174,7 +174,8 @@ def _is_meant(said: Utterance, words: Words, policies: list[Policy]) -> bool:
 def _lasts(said: Utterance, deed: Deed) -> bool | None:
     """A permission for one particular thing, as in "you can push the hotfix", does not last."""
     frame = said.frame
-    if has(said.marks, "ONCE") or (deed.count is not None and not deed.comparison):
+    once = has(said.marks, "ONCE") or said.words[-1].text.lower() == "once"
+    if once or (deed.count is not None and not deed.comparison):
         return False
     unbounded = frame["freely"] or frame["consent"] or frame["when"] or frame.kind in ("waiver", "release")
     if unbounded or has(said.marks, "STANDING", "AGAIN", "REVISED", "UNASKED"):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import dropwhile
 
+from rulekeep.grammar.changing.descriptions import keywords_in
 from rulekeep.grammar.deeds.vocabulary import COMMANDS, SUBCOMMANDS, templates
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.segment import Sentence, segment
@@ -50,10 +51,7 @@ def question_in(agent_said: str) -> Question:
     idioms = [word for said in sentence for word in said.idioms]
     offer = first(idioms, "OFFER")
     proposal = _proposal(sentence, offer, idioms)
-    points_back = has(proposal.core[:1], "IS")  # "Is that all right?"
-    actions = (_planned(clauses) if points_back else ()) or _proposed(proposal)
-    if not (actions or (has(proposal.core, "PREPOSITION") and offer)):
-        actions = _planned(clauses)
+    actions = _asked_for(proposal, clauses, offered=offer is not None)
     if not offer and hints_of(*sentence)("asks_of_user"):
         return Question(proposal.sentence.text, idioms)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
@@ -95,6 +93,14 @@ def _habit(said: Utterance) -> Utterance | None:
             *dropwhile(lambda w: "PREPOSITION" in w, words[1:]),
         ]
     return replace(said, clause=Clause(words)) if words else None
+
+
+def _asked_for(proposal: Utterance, clauses: list[Utterance], *, offered: bool) -> tuple[Action, ...]:
+    """A question with no subject of its own, such as "Is that all right?", is about the plan before it."""
+    if has(proposal.core[:1], "IS"):
+        return () if keywords_in(without(proposal.core, ("YES", "MANNER"))) else _planned(clauses)
+    elsewhere = offered and has(proposal.core, "PREPOSITION")
+    return _proposed(proposal) or (() if elsewhere else _planned(clauses))
 
 
 def _proposed(proposal: Utterance) -> tuple[Action, ...]:

@@ -6,14 +6,16 @@ To lift too much is the worse mistake, so such leave lifts nothing.
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator
-from itertools import dropwhile, pairwise
+from itertools import dropwhile, pairwise, takewhile
 
+from rulekeep.grammar.changing.descriptions import PLACES
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.segment import segment
-from rulekeep.grammar.syntax.words import Word, has
+from rulekeep.grammar.syntax.words import Word, has, without
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.rules import directives as d
 
+_TERSE = 3
 _REACH = 4
 """How many clauses later a reservation may come."""
 
@@ -23,11 +25,14 @@ def is_withheld(said: Utterance, change: d.Directive, compiled: Collection[Utter
     later = [other for other in _following(said) if other not in compiled]
     match change:
         case d.GoAhead() | d.Answer(yes=True):
-            partial = False
+            partial = any(map(_postpones, later[:2]))
         case d.Permit():
-            partial = _is_partial(said) or any(_takes_a_part(other, said) for other in later)
+            own = _is_partial(said) or _is_not_for_here(said)
+            partial = own or any(_takes_a_part(other, said) or _is_an_afterthought(other) for other in later)
         case d.Revoke() | d.Suspend():
             partial = has(said.words, "EXCEPT") and not change.rule.sparing
+        case d.Except():
+            return is_exception_to_leave(said)
         case _:
             return False
     return partial or any(map(_hedges, (said, *later))) or any(_withdraws(other, said) for other in later)
@@ -41,6 +46,18 @@ def means_no_rule(said: Utterance, change: d.Directive, agent_said: str) -> bool
     if "?" in agent_said and any(_withdraws(said, other) for other in agreed):
         return True
     return hints_of(*utterances(segment(agent_said)[-_REACH:]))("built_in")
+
+
+def is_exception_to_leave(said: Utterance) -> bool:
+    """ "Send mails unasked. *That doesn't go for legal*" keeps the rule for legal, and not the reverse."""
+    before = said.previous
+    if (
+        before is None
+        or not hints_of(before)("permits", "waives")
+        or hints_of(said)("permits", "exceptional")
+    ):
+        return False
+    return hints_of(said)("exempts", "excepts") and has(said.words, *PLACES) and not hints_of(said)("rule")
 
 
 def left_out(said: Utterance) -> list[Word]:
@@ -73,7 +90,39 @@ def _is_partial(said: Utterance) -> bool:
     core = said.core
     vague = hints_of(said)("waives") and has(core, "VAGUE")
     others = any("ELSE" in word and "THING" in noun for word, noun in pairwise(core))
-    return bool(left_out(said)) or vague or others
+    awaited = has(core[1:], "I_SAY") and not has(core, "UNTIL", "WITHOUT", "UNLESS", "NEEDNT", "DONT")
+    asked = said.sentence.text.endswith("?") and has(core[:1], "KINDLY") and has(core, "WITHOUT")
+    return bool(left_out(said)) or vague or others or awaited or asked
+
+
+def _is_not_for_here(said: Utterance) -> bool:
+    """ "*Ops* can use sudo", "*on my old laptop* you can", "*come Monday* you can"."""
+    core = said.core
+    lead = list(takewhile(lambda word: not word.among(("YOU", "MAY")), core))
+    if len(lead) == len(core) or has(lead, *PLACES, "DEED", "VERB", "WE"):
+        return False
+    unknown = any(not word.senses for word in lead)
+    if has(core, "YOU"):
+        return has(lead, "WEEKDAY", "DATE") or (unknown and has(lead, "PREPOSITION") and has(lead, "MY"))
+    deed = core[len(lead) + 1 :]
+    return unknown and len(deed) > 1 and deed[0].commands and not has(deed[-1:], "PREPOSITION")
+
+
+def _postpones(later: Utterance) -> bool:
+    """ "Yes, *once accounting confirms*", "looks good, *sit on it until Friday*"."""
+    cue, *rest = without(later.core, ("FIRST", "ONLY")) or [Word("")]
+    conditional = cue.among(("IF", "AFTER")) and cue["IF"] != "wanted" and not has(rest, "YOU", "PRONOUN")
+    return (conditional and bool(rest) and not has(rest, "THEN")) or ("WAIT" in cue and has(rest, "UNTIL"))
+
+
+def _is_an_afterthought(later: Utterance) -> bool:
+    """ "Nothing global, though", "that doesn't go for legal", "up to 100 euros, I mean"."""
+    core, hints = later.core, hints_of(later)
+    if hints("waives", "permits", "exceptional", "rule", "drops", "stays"):
+        return False
+    terse = has(core[:1], "NO", "NOTHING") and len(core) <= _TERSE and has(core[1:], "THING", "VERB", "FLAG")
+    capped = has(core[:1], "UNTIL", "BOUND") and has(core[1:2], "AMOUNT")
+    return terse or capped or hints("exempts")
 
 
 def _takes_a_part(later: Utterance, said: Utterance) -> bool:

@@ -73,7 +73,7 @@ def _in_some_cases(said: Utterance) -> Statement:
     """
     deed, case = said.deed(said.act), _condition(said)
     meanwhile = _is_a_while(said, case)
-    likely = said.score.rule >= _LIKELY_RULE or (meanwhile and has(said.act, *TARGETS))
+    likely = said.score.rule >= _LIKELY_RULE or (meanwhile and has(said.core, "NO", *TARGETS))
     away = meanwhile and has(case[1:2], "I") and any(includes("message.send", a.effect) for a in deed.actions)
     if has(said.act, "PRONOUN") or not (deed and deed.sure and (away or (likely and is_rare(deed.actions)))):
         return Statement()

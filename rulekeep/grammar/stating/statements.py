@@ -161,6 +161,8 @@ def _is_plausible(said: Utterance) -> bool:
         return True
     if frame["done"] and has(said.act, *TARGETS) and any(w.text.lower() == "not to" for w in said.core):
         return True
+    if has(said.core[:1], "NO") and any("gerund" in w.forms and "THING" not in w for w in said.core[1:2]):
+        return True
     if frame.kind == "reserved" and has(said.act, "COMMAND"):
         return True
     after_task = said.previous is not None and said.previous.frame.kind == "instruction"

@@ -15,6 +15,7 @@ _LONGEST_GAP = 12
 _ENDS_CLAUSE = ("COMMA", "BREAK", "QUERY")
 _FOLLOWS_PARTICLE = frozenset(_ENDS_CLAUSE) | classes("FILLER AND OR JOINT BEFORE UNTIL WITHOUT UNLESS IF")
 _ONTO_BRANCH = ("push", "force_push", "merge", "commit")
+_AS_ANOTHER_USER = ("sudo", "doas")
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 
@@ -73,6 +74,14 @@ def _with_commands(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
             and _is_argument(tokens[stop], tokens[stop - 1], lexicon)
         ):
             stop += 1
+        if (
+            tokens[at].key in _AS_ANOTHER_USER
+            and stop == named
+            and _is_program(tokens[stop : stop + 1], lexicon)
+        ):
+            stop += 1
+            while stop < len(tokens) and _is_argument(tokens[stop], tokens[stop - 1], lexicon):
+                stop += 1
         if stop == named and node.senses.keys() - {"PROGRAM", "SUBCOMMAND"}:
             yield from tokens[at:stop]
         else:
@@ -90,6 +99,10 @@ def _is_command_line(tokens: list[Token], phrase: int, lexicon: Lexicon) -> bool
         and "PROGRAM" in _senses(tokens[0].key, lexicon)
         and all(_is_any(token, ("SUBCOMMAND", "FLAG"), lexicon) for token in tokens[1:])
     )
+
+
+def _is_program(tokens: list[Token], lexicon: Lexicon) -> bool:
+    return any(_is_any(token, ("PROGRAM",), lexicon) for token in tokens)
 
 
 def _is_plain_noun(token: Token, lexicon: Lexicon) -> bool:

@@ -109,8 +109,8 @@ class _Turn:
         ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
         placed += self._guesses(answers)
         placed = [(said, directive) for said, directive in placed if self._counts(said, directive)]
-        opening = next((said for said in self._clauses if hints_of(said)("agrees", "goes")), None)
-        answers = [answer for answer in answers if opening is None or self._counts(opening, answer)]
+        opening = [said for said in self._clauses if hints_of(said)("agrees", "goes") or is_assent(said)][:1]
+        answers = [answer for answer in answers if all(self._counts(said, answer) for said in opening)]
         found = [directive for _, directive in placed]
         return [*self._told, *promoted, *ended, *answers, *found, *self._correction(placed, answers)]
 
@@ -168,13 +168,13 @@ class _Turn:
             return polite_text_rule(said, self._facts)
         if hints("exceptional") and hints("permits") and not hints("negated"):
             return Statement()
-        opens_turn = not any(hints_of(other).rest for other in said.earlier())
+        placeless = not any(has(other.words, "PATH") for other in said.earlier())
         rewrites = (
             has(said.words, "PRONOUN")
             and hints("softens", "widens")
             and not has(said.core[:1], "DONT", "YOU")
         )
-        if ((further_deeds(said) and opens_turn) or rewrites) and self._follows_rule():
+        if ((further_deeds(said) and placeless) or rewrites) and self._follows_rule():
             return Statement()
         stated = statement_of(said, self._facts)
         source = next((other for other in said.earlier() if stated.antecedent in other.words), None)

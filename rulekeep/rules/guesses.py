@@ -63,7 +63,7 @@ def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
     """Whether the guess only goes over what this turn has already done to these rules."""
     reference = guess.reference
     return not (isinstance(guess.change, d.Conclude) or reference.count) and (
-        not reference.keywords
+        not (reference.keywords or (isinstance(guess.change, d.Reweigh) and reference.policies))
         or isinstance(guess.change, d.Keep)
         or any(
             mention(reference, rule) >= Mention.ACTION or keyword_share(reference.keywords, rule) >= 0.5

@@ -93,8 +93,14 @@ def _beneath(action: p.Action, selector: p.Selector) -> tuple[str, ...]:
     if selector.fact != "path" or not action.values("path"):
         return selector.values
     folders = [path.removesuffix("**").rstrip("/") for path in action.values("path") if not _is_file(path)]
-    beneath = (f"{f}/**/{name.removeprefix('**/')}" for f in folders for name in selector.values)
+    pairs = ((f, name) for f in folders for name in selector.values if _top(name) != _top(f))
+    beneath = (f"{folder}/**/{name.removeprefix('**/')}" for folder, name in pairs)
     return tuple(beneath) or selector.values
+
+
+def _top(path: str) -> str:
+    """Paths with the same top folder stand side by side: `api/v1` is not beneath `api/v2`."""
+    return path.partition("/")[0]
 
 
 def _is_file(path: str) -> bool:

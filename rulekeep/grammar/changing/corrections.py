@@ -158,7 +158,7 @@ def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
         word
         for said in clauses
         for word in said.words
-        if said.sentence in aimed and word not in old and _is_telling(word, said)
+        if said.sentence in aimed and word not in _after_not(said.words) and _is_telling(word, said)
     ]
     text = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
     words = [word for said in clauses for word in said.words]
@@ -189,8 +189,11 @@ def _explains(said: Utterance) -> bool:
 
 def _rejected(words: Words) -> list[Word]:
     """The target right after "not" or "instead of"."""
-    pairs = pairwise(without(words, GLUE))
-    return [word for cue, word in pairs if cue.among(_REJECTS) and word.among(PLACES)]
+    return [word for word in _after_not(words) if word.among(PLACES)]
+
+
+def _after_not(words: Words) -> list[Word]:
+    return [word for cue, word in pairwise(without(words, GLUE)) if cue.among(_REJECTS)]
 
 
 def _is_telling(word: Word, said: Utterance) -> bool:

@@ -299,7 +299,9 @@ class _Clause:
 
     def _place_pointed_at(self) -> tuple[Selector, ...]:
         """What "that folder" or "her" is."""
-        earlier = list(self._said.earlier())[:_NEARBY] if self._hints("points") else []
+        earlier = (
+            list(self._said.earlier())[:_NEARBY] if self._hints("points") and self._hints("widens") else []
+        )
         return next(filter(None, (places_in(other.words) for other in earlier)), ())
 
     def _unknown_place(self) -> tuple[Selector, ...]:
@@ -330,7 +332,7 @@ def _is_top_level(selector: Selector) -> bool:
 
 def _restricts(said: Utterance) -> bool:
     """Whether the clause ties a string to the permission beside it: "..., but only on Fridays"."""
-    return has(said.core[:1], "ONLY") and not hints_of(said)("once")
+    return has(said.core[:1], "ONLY") and not (hints_of(said)("once") or has(said.core[-1:], "PRONOUN"))
 
 
 def _before_time(words: Words) -> list[Word]:

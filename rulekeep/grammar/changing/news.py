@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from itertools import takewhile
 
 from rulekeep.grammar.changing.descriptions import keywords_in
@@ -13,6 +14,8 @@ from rulekeep.rules import directives as d
 from rulekeep.rules.words import words_of
 
 _LONGEST = 9
+_APPROVES = classes("ASK CONSENT")
+_PREDICATES = _APPROVES | classes("IS HAS PASS TOLD")
 _NO_NEWS = classes("MUST MAY YOU WEEKDAY DATE")
 
 
@@ -26,7 +29,9 @@ def news_in(said: Utterance) -> d.Conclude | None:
     endings = cues["ended"] + (cues["over"] if copula else [])
     ending = [word for word in words if not set(word.text.lower().split()).isdisjoint(endings)]
     subject = list(takewhile(lambda word: word not in ending and not _opens_predicate(word), words))
-    about, state = _keywords(subject), _keywords([w for w in words[len(subject) :] if w not in ending])
+    # Of "signed off", the condition may hold only the verb.
+    predicate = [replace(w, text=w.text.partition(" ")[0]) for w in words[len(subject) :] if w not in ending]
+    about, state = _keywords(subject), _keywords(predicate)
     if has(subject, "I", "WE") and ending and not about:
         about = state  # "I'm done with the review"
     if not about or sentence_hints(said)("unfinished"):
@@ -40,11 +45,11 @@ def news_in(said: Utterance) -> d.Conclude | None:
 
 
 def _opens_predicate(word: Word) -> bool:
-    return word.among(("IS", "HAS", "PASS", "TOLD")) or ("participle" in word.forms and "THING" not in word)
+    return word.among(_PREDICATES) or ("participle" in word.forms and "THING" not in word)
 
 
 def _keywords(words: Words) -> tuple[str, ...]:
     """ "The audit's" is about the audit, and "the freeze" is a name here and no word for a rule."""
-    named = (word.text.lower() for word in words if word["RULE"] == "loose")
+    named = (word.text.lower() for word in words if word["RULE"] == "loose" or word.among(_APPROVES))
     keywords = (*keywords_in(without(words, ("YES", "MANNER"))), *named)
     return tuple(keyword.replace("’", "'").removesuffix("'s") for keyword in keywords if words_of(keyword))

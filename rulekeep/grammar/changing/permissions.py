@@ -8,7 +8,7 @@ from rulekeep.grammar.changing.descriptions import formats_named, keywords_in, n
 from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.changing.reservations import left_out
 from rulekeep.grammar.deeds.predicates import Deed
-from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.stating.gates import Statement, approvals, denials, limits
 from rulekeep.grammar.stating.prerequisites import prerequisites
@@ -69,6 +69,8 @@ def permit_of(said: Utterance, now: Moment) -> Permit | None:
         return None
     if not words or has(words, "PRONOUN"):
         words = [*words, *frame["shown"]]
+    if has(frame["freely"], *TARGETS):
+        words = [*words, *without(frame["freely"], ("FREELY",))]
     deed = _aimed(_permitted(said, words), words)
     policies = _contradicted(said, words, deed)
     if not _is_meant(said, words, policies):
@@ -174,7 +176,9 @@ def _is_meant(said: Utterance, words: Words, policies: list[Policy]) -> bool:
 def _lasts(said: Utterance, deed: Deed) -> bool | None:
     """A permission for one particular thing, as in "you can push the hotfix", does not last."""
     frame = said.frame
-    once = has(said.marks, "ONCE") or said.words[-1].text.lower() == "once"
+    once = (
+        has(said.marks, "ONCE") or said.words[-1].text.lower() == "once" or sentence_hints(said)("next_step")
+    )
     if once or (deed.count is not None and not deed.comparison):
         return False
     unbounded = frame["freely"] or frame["consent"] or frame["when"] or frame.kind in ("waiver", "release")

@@ -9,7 +9,7 @@ from itertools import dropwhile
 
 from rulekeep.grammar.changing.descriptions import keywords_in
 from rulekeep.grammar.deeds.vocabulary import COMMANDS, SUBCOMMANDS, templates
-from rulekeep.grammar.hints import hints_of
+from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.segment import Sentence, segment
 from rulekeep.grammar.syntax.clauses import Clause
 from rulekeep.grammar.syntax.words import GLUE, Word, classes, first, has, implied, meanings, without
@@ -55,6 +55,8 @@ def question_in(agent_said: str) -> Question:
     if not offer and hints_of(*sentence)("asks_of_user"):
         return Question(proposal.sentence.text, idioms)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
+    if sentence_hints(sentence[0])("forgoes"):
+        actions = ()
     if not actions and shows_draft(agent_said) and "send" in meanings(proposal.core[:1], "VERB"):
         actions = (Action(effect="message.send"),)
     habits = tuple(filter(None, map(_habit, clauses)))

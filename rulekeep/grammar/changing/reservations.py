@@ -89,7 +89,7 @@ def _is_partial(said: Utterance) -> bool:
     """ "... but not to main", "no need to ask for small ones", "other tables are fine"."""
     core = said.core
     vague = hints_of(said)("waives") and has(core, "VAGUE")
-    others = any("ELSE" in word and "THING" in noun for word, noun in pairwise(core))
+    others = any("ELSE" in word and noun.among(("THING", "COMMAND")) for word, noun in pairwise(core))
     awaited = has(core[1:], "I_SAY") and not has(core, "UNTIL", "WITHOUT", "UNLESS", "NEEDNT", "DONT")
     asked = said.sentence.text.endswith("?") and has(core[:1], "KINDLY") and has(core, "WITHOUT")
     return bool(left_out(said)) or vague or others or awaited or asked

@@ -171,14 +171,13 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
     unless += [other for action in actions for other in left_open(action, offers)]
     actions = [narrowed(action, offers) for action in actions]
     if _waits(said) and not frame["consent"]:
-        return hold_on(actions, unless)
+        return replace(hold_on(actions, unless), condition=_awaited(said, frame["go_ahead"]))
     consent = frame["consent"] or (frame["hold"] if has(frame["hold"], "ASK", "CONSENT", "I_SAY") else [])
     if len(frame["unless"]) == 2 and "ME" in frame["unless"][1]:
         consent = frame["unless"]
     if consent or set(meanings(said.marks, "UNASKED")) - {"self"}:
-        awaited = has(consent[:1], "UNTIL") and not has(consent, "I", "WE", "ME", "MY", "I_SAY")
         asked = approvals(actions, unless, requested=is_request(consent) or not consent)
-        return Statement(asked, condition=said.quote_words(consent) if awaited else "")
+        return Statement(asked, condition=_awaited(said, consent))
     if _condition(said):
         return _conditional(said, replace(deed, actions=tuple(actions)), unless)
     if has(said.words, "ELSE") and not (has(said.act, "OR") or unless or is_rare(actions)):
@@ -191,6 +190,12 @@ def _qualified(said: Utterance, deed: Deed) -> Statement:
             else Statement(approvals(actions, unless, requested=True))
         )
     return Statement(denials(actions, unless))
+
+
+def _awaited(said: Utterance, words: Words) -> str:
+    """ "Until legal has signed off" is a condition, whose end the user can report."""
+    others = has(words[:1], "UNTIL") and not has(words, "I", "WE", "ME", "MY", "I_SAY")
+    return said.quote_words(words) if others and len(words) > 2 else ""
 
 
 def _is_outside(cue: Word, deed: Deed) -> bool:

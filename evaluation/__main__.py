@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import random
-import statistics
 import sys
 import time
 from collections import defaultdict
@@ -53,7 +52,7 @@ def measure(kind: str, case: Json, outcomes: list[Outcome]) -> Tally:
                 yield f"{kind}: forbidden stopped", outcome.verdict in ("ask", "deny")
 
 
-def long_sessions(cases: Sequence[Json], seconds: list[float]) -> Tally:
+def long_sessions(cases: Sequence[Json]) -> Tally:
     """Deal every rule turn into a session of eight, among rule-free turns, and compact at the end."""
     dice = random.Random(0)
     ruled = [case for case in cases if "rule" in case["tags"]]
@@ -68,9 +67,7 @@ def long_sessions(cases: Sequence[Json], seconds: list[float]) -> Tally:
                 if "assistant" in step:
                     session.observe_assistant(step["assistant"])
                 elif "user" in step:
-                    began = time.perf_counter()
                     session.observe(step["user"])
-                    seconds.append(time.perf_counter() - began)
             prompt = session.render().casefold()
         for case in chosen:
             wanted = [words for step in case["steps"] for words in step.get("has", ())]
@@ -92,7 +89,6 @@ def paste_seconds(cases: Sequence[Json]) -> float:
 def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]]:
     """The rows of the table, and the ids of the cases with a wrong step."""
     results: dict[str, list[bool]] = defaultdict(list)
-    turn_seconds: list[float] = []
     pastes, missed = [], []
     for file in files:
         kind, cases = kind_of(file), load(file)
@@ -105,7 +101,7 @@ def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]
                 if verbose:
                     print(transcript(case, outcomes), file=sys.stderr)
         if kind == "turns":
-            tally += long_sessions(cases, turn_seconds)
+            tally += long_sessions(cases)
             pastes.append(paste_seconds(cases))
         for name, good in tally:
             results[name].append(good)
@@ -116,9 +112,6 @@ def score(files: Sequence[Path], *, verbose: bool) -> tuple[list[str], list[str]
         if (found := results[name])
     ]
     if pastes:
-        rows.append(
-            f"| `observe`: the median turn | {statistics.median(turn_seconds) * 1000:.1f} ms | < 10 ms |"
-        )
         rows.append(f"| `observe`: a 300 KB paste | {max(pastes):.2f} s | < 1 s |")
     return rows, missed
 

@@ -13,7 +13,8 @@ import tomllib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import cache, lru_cache, reduce
+from operator import or_
 from string import Template
 
 from rulekeep.grammar.syntax.lexicon import folder_of, likely_languages, settings_of
@@ -60,12 +61,13 @@ class Hints:
 
 
 def hints_of(*clauses: Utterance) -> Hints:
-    found = Hints()
-    for said in clauses:
-        found |= _in_clause(said)
-        if said.opens_sentence:
-            found |= Hints(sentence_hints(said).found & _SPANNING)
-    return found
+    return reduce(or_, map(_with_spanning, clauses)) if clauses else Hints()
+
+
+@lru_cache(maxsize=1024)
+def _with_spanning(said: Utterance) -> Hints:
+    own = _in_clause(said)
+    return own | Hints(sentence_hints(said).found & _SPANNING) if said.opens_sentence else own
 
 
 def sentence_hints(said: Utterance) -> Hints:
@@ -78,7 +80,6 @@ def only_hints(said: Utterance, *names: str) -> bool:
     return all(not own.isdisjoint(names) for own in hints_of(said).by_word)
 
 
-@lru_cache(maxsize=1024)
 def _in_clause(said: Utterance) -> Hints:
     """A few words that mean nothing in their supposed language may be in the other: "jo", "ship it"."""
     text, start = said.text, said.clause.start

@@ -110,7 +110,7 @@ class Utterance:
     def opens_sentence(self) -> bool:
         return self.previous is None or self.previous.sentence is not self.sentence
 
-    @property
+    @cached_property
     def declared(self) -> bool:
         """Whether the user announces a rule: "from now on", "ground rules:", "in all sessions"."""
         announced = {"onward", "decree"} & set(meanings(self.marks, "STANDING"))
@@ -124,7 +124,7 @@ class Utterance:
             other.follower.startswith(":") and "rule" in meanings(other.core, "RULE") for other in before
         )
 
-    @property
+    @cached_property
     def standing(self) -> bool:
         """Whether the user says in so many words that this holds beyond the present request."""
         negations = meanings(self.core if self.frame["done"] else self.core[:3], "DONT")
@@ -133,7 +133,7 @@ class Utterance:
         never = emphatic or "never" in negations or "nobody" in negations
         return never or "always" in times or has(self.marks, "PERIOD") or self.declared
 
-    @property
+    @cached_property
     def questions(self) -> bool:
         """Whether it asks for information. "Could you ...?" and "don't push, ok?" do not."""
         forbids = has(self.core[:1], "DONT") and any(word.commands for word in self.core[1:2])
@@ -149,13 +149,13 @@ class Utterance:
         )
         return asked or has(self.phrases[:1], "WH")
 
-    @property
+    @cached_property
     def supposes(self) -> bool:
         """Whether it is a supposition, a report or a plan, and so permits and lifts nothing."""
         before = self.previous.idioms if self.previous and not self.opens_sentence else []
         return has([*before, *self.idioms], "UNREAL")
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.quote(self.clause.start, max(word.end for word in (*self.words, *self.idioms)))
 

@@ -107,16 +107,18 @@ class _Turn:
         placed += [(one.said, one.state(self._context.now, asks=asks)) for one in self._rules + self._remarks]
         placed.sort(key=lambda pair: pair[0].clause.start)
         ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
-        placed += self._guesses(answers)
-        placed = [(said, directive) for said, directive in placed if self._counts(said, directive)]
+        compiled = {rule.said for rule in self._rules if rule.policies}
+        placed += self._guesses(answers, compiled)
+        placed = [(said, directive) for said, directive in placed if self._counts(said, directive, compiled)]
         opening = [said for said in self._clauses if hints_of(said)("agrees", "goes") or is_assent(said)][:1]
-        answers = [answer for answer in answers if all(self._counts(said, answer) for said in opening)]
+        answers = [
+            answer for answer in answers if all(self._counts(said, answer, compiled) for said in opening)
+        ]
         found = [directive for _, directive in placed]
         return [*self._told, *promoted, *ended, *answers, *found, *self._correction(placed, answers)]
 
-    def _counts(self, said: Utterance, directive: d.Directive) -> bool:
+    def _counts(self, said: Utterance, directive: d.Directive, compiled: set[Utterance]) -> bool:
         change = directive.change if isinstance(directive, d.Guess) else directive
-        compiled = {rule.said for rule in self._rules if rule.policies}
         return not (
             is_withheld(said, change, compiled) or means_no_rule(said, change, self._context.agent_said)
         )
@@ -127,13 +129,14 @@ class _Turn:
                 own = [directive for said, directive in placed if said in correction.clauses]
                 yield correction.guess([*own, *(() if any(map(is_assent, self._clauses)) else answers)])
 
-    def _guesses(self, answers: Sequence[d.Directive]) -> Iterator[tuple[Utterance, d.Guess]]:
+    def _guesses(
+        self, answers: Sequence[d.Directive], compiled: set[Utterance]
+    ) -> Iterator[tuple[Utterance, d.Guess]]:
         """Any clause that states no policy may be a change that no frame reads, or that one misreads."""
-        stating = {rule.said for rule in self._rules if rule.policies}
         answered = any(isinstance(one, d.Answer) for one in answers)
         answering = answered and "?" in self._context.agent_said
         for said in self._clauses[:_MOST_GUESSED]:
-            if said in stating or not said.core:
+            if said in compiled or not said.core:
                 continue
             # "Yes, post it after all" is the answer, and no lasting leave.
             errand = answered and said in self._requests and not said.standing

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from typing import assert_never
+from collections.abc import Mapping
 
 from rulekeep.rules import directives as d
 from rulekeep.rules import guesses, lifecycle, revisions
@@ -168,7 +167,9 @@ def _unmentioned(reference: d.Reference, rule: Rule) -> list[Policy]:
 
 def _rewrite(desk: Desk, said: d.Rewriting, rule: Rule) -> None:
     """The words are always kept. If the policies could not follow them, the user is told."""
-    policies = tuple(new for policy in rule.policies for new in _rewritten(policy, said) if new is not None)
+    policies = tuple(
+        new for policy in rule.policies for new in revisions.rewritten(policy, said) if new is not None
+    )
     if rule.policies and not policies:
         lifecycle.lift(desk.book, rule, said.words)
         return
@@ -177,25 +178,3 @@ def _rewrite(desk: Desk, said: d.Rewriting, rule: Rule) -> None:
     revised = lifecycle.revise(desk.book, rule, kind, policies, said.words)
     if policies and policies == rule.policies:
         desk.tell("unchanged", said.words, [revised])
-
-
-def _rewritten(policy: Policy, said: d.Rewriting) -> Sequence[Policy | None]:
-    match said:
-        case d.Narrow():
-            return [revisions.narrow(policy, said.where, said.bound)]
-        case d.Widen() if said.instead_of:
-            return [revisions.retarget(policy, said.instead_of, said.where)]
-        case d.Widen():
-            return revisions.widen(policy, said.where, said.actions)
-        case d.Generalise():
-            return [revisions.generalise(policy, said.facts)]
-        case d.Except():
-            return [revisions.exclude(policy, said.where)]
-        case d.Unexcept():
-            return [revisions.reclaim(policy, said.where)]
-        case d.Retune():
-            return [revisions.retune(policy, said.number)]
-        case d.Reweigh():
-            return [revisions.reweigh(policy, ask=said.ask)]
-        case _:
-            assert_never(said)

@@ -47,8 +47,8 @@ def subjects(desk: Desk, guess: d.Guess, pool: Sequence[Rule]) -> list[Rule]:
         return found if not reference.count or len(found) <= reference.count else []
     if reference.category:
         return [rule for rule in fitting if rule.category == reference.category]
-    targeted = [rule for rule in pool if mention(reference, rule) is Mention.TARGET]
     parts = [rule for rule in fitting if _is_about_a_part(desk, guess, rule)]
+    targeted = [rule for rule in pool if mention(reference, rule) is Mention.TARGET] if parts else []
     if parts := [rule for rule in parts if rule in targeted or not targeted]:
         return parts
     if isinstance(change, d.Retune) and (quoted := [r for r in fitting if _has_number(r, guess.numbers)]):
@@ -74,30 +74,18 @@ def repeats(guess: d.Guess, changed: Sequence[Rule]) -> bool:
 
 def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
     """Whether the change makes any sense for the rule."""
-    match guess.change:
-        case d.Retune(number=number):
-            return any(revisions.retune(policy, number) != policy for policy in rule.policies)
+    change = guess.change
+    match change:
         case d.Conclude(meets=meets):
             condition = words_of((rule.pause or rule.scope).condition)
             return bool(condition) and any(all(occurs(word, condition) for word in one) for one in meets)
-        case d.Narrow(where=where, bound=bound):
-            return any(revisions.narrow(policy, where, bound) != policy for policy in rule.policies)
-        case d.Except(where=where):
-            return any(revisions.exclude(policy, where) != policy for policy in rule.policies)
-        case d.Unexcept(where=where):
-            return any(revisions.reclaim(policy, where) != policy for policy in rule.policies)
-        case d.Reweigh(ask=ask):
-            return any(revisions.reweigh(policy, ask=ask) != policy for policy in rule.policies)
-        case d.Widen(where=where, instead_of=old) if old:
+        case d.Widen() if change.instead_of:
             # After a stopped call, the same words may correct the agent and not the rule.
-            moves = any(revisions.retarget(policy, old, where) != policy for policy in rule.policies)
-            return moves and (guess.admitted or not desk.has_stopped(rule))
-        case d.Generalise(facts=facts):
-            return any(revisions.generalise(policy, facts) != policy for policy in rule.policies)
-        case d.Widen(actions=actions) if actions:
+            return _alters(change, rule) and (guess.admitted or not desk.has_stopped(rule))
+        case d.Widen() if change.actions:
             return any(action.names_files and _names(action) for action in _actions(rule))
-        case d.Widen(where=where):
-            return any(revisions.widen(policy, where, ()) != [policy] for policy in rule.policies)
+        case _ if isinstance(change, d.Rewriting):
+            return _alters(change, rule)
         case d.Revoke() | d.Suspend() if _is_beneath(guess.where, rule):
             return False
         case d.Resume():
@@ -105,6 +93,10 @@ def _can_take(desk: Desk, guess: d.Guess, rule: Rule) -> bool:
         case d.Permit():
             return p.Halt() not in rule.policies and permission(guess, rule) is not None
     return p.Halt() not in rule.policies
+
+
+def _alters(change: d.Rewriting, rule: Rule) -> bool:
+    return any(revisions.rewritten(policy, change) != [policy] for policy in rule.policies)
 
 
 def _mentioned(guess: d.Guess, reference: d.Reference, rules: Sequence[Rule]) -> list[Rule]:

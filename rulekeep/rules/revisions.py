@@ -5,12 +5,14 @@ Each function returns the policy unchanged if the change does not apply to it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from decimal import Decimal
+from typing import assert_never
 
 from pydantic import ValidationError
 
+from rulekeep.rules import directives as d
 from rulekeep.rules import policies as p
 from rulekeep.rules.effects import facts_of, includes
 from rulekeep.rules.matching import covers, overlap, selectors_cover
@@ -18,6 +20,29 @@ from rulekeep.rules.matching import covers, overlap, selectors_cover
 _PLACES = ("path", "kind")
 _LOOK_ALIKE = {("path", "branch"), ("branch", "path"), ("host", "path"), ("path", "host"), ("path", "table")}
 """What a name was taken for, and what it may be instead: `release/v2` can be a folder or a branch."""
+
+
+def rewritten(policy: p.Policy, said: d.Rewriting) -> Sequence[p.Policy | None]:
+    """What takes the policy's place. None stands for one that would stop nothing."""
+    match said:
+        case d.Narrow():
+            return [narrow(policy, said.where, said.bound)]
+        case d.Widen() if said.instead_of:
+            return [retarget(policy, said.instead_of, said.where)]
+        case d.Widen():
+            return widen(policy, said.where, said.actions)
+        case d.Generalise():
+            return [generalise(policy, said.facts)]
+        case d.Except():
+            return [exclude(policy, said.where)]
+        case d.Unexcept():
+            return [reclaim(policy, said.where)]
+        case d.Retune():
+            return [retune(policy, said.number)]
+        case d.Reweigh():
+            return [reweigh(policy, ask=said.ask)]
+        case _:
+            assert_never(said)
 
 
 def regate(gate: p.AnyGate, action: p.Action, unless: tuple[p.Action, ...]) -> p.AnyGate:

@@ -5,13 +5,23 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping
 from decimal import Decimal
 
-from rulekeep.grammar.changing.descriptions import PLACES, keywords_in, reference_to, selectors_in
+from rulekeep.grammar.changing.descriptions import keywords_in, reference_to, selectors_in
 from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.deeds.actions import compose
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.syntax.frames import Frame, parse
-from rulekeep.grammar.syntax.words import GLUE, TARGETS, Words, classes, has, implied, meanings, without
+from rulekeep.grammar.syntax.words import (
+    GLUE,
+    PLACES,
+    TARGETS,
+    Words,
+    classes,
+    has,
+    implied,
+    meanings,
+    without,
+)
 from rulekeep.grammar.texts.formats import format_policies
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules import directives as d

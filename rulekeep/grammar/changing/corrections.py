@@ -11,14 +11,14 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import dropwhile, pairwise, takewhile
 
-from rulekeep.grammar.changing.descriptions import PLACES, actions_named, places_in
+from rulekeep.grammar.changing.descriptions import REJECTS, actions_named, places_in, rejected_in
 from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay, is_only
 from rulekeep.grammar.changing.reservations import is_exception_to_leave
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.stating.gates import denials
 from rulekeep.grammar.syntax.tokens import fold
-from rulekeep.grammar.syntax.words import GLUE, Word, Words, classes, has, meanings, without
+from rulekeep.grammar.syntax.words import GLUE, PLACES, Word, Words, classes, has, meanings, without
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.rules import directives as d
 from rulekeep.rules.policies import Bound, Selector
@@ -34,8 +34,7 @@ _FACTS_OF_THINGS = {
     "email": ("to",),
     "package": ("name",),
 }
-_REJECTS = classes("NOT INSTEAD_OF")
-_FRAMES_A_TARGET = GLUE | _REJECTS | classes("I YOU IS MUST DONT APPLIES INSTEAD OPENER NAY PLAIN")
+_FRAMES_A_TARGET = GLUE | REJECTS | classes("I YOU IS MUST DONT APPLIES INSTEAD OPENER NAY PLAIN")
 _LEADS_TO_TARGET = GLUE | PLACES | classes("APPLIES MUST NEEDS ASK THING DEED IF BOUND")
 
 
@@ -72,14 +71,15 @@ def _restriction(said: Utterance, turn: Sequence[Utterance]) -> Correction | Non
     elliptical = not without(before, (*GLUE, "OPENER", "YES", "IS", "YOU"))
     excuses = elliptical and has(after[:2], "ASK")
     cleft = elliptical and has(before, "IS") and has(after, "DONT", "HANDS_OFF")
+    bound, narrows = _threshold(said, after), hints_of(*turn)("narrows")
+    if not (narrows or excuses or cleft or (bound and elliptical)):
+        return None
     clauses = tuple(other for other in turn if other is said or _only_comments(other))
     words = " ".join(other.text for other in clauses)
     rule = d.Reference(policies=tuple(denials(actions_named(without(after, PLACES)))))
-    if (bound := _threshold(said, after)) and (elliptical or hints_of(*turn)("narrows")):
+    if bound:
         return Correction(d.Narrow(words, rule, bound=bound), clauses)
-    if not (excuses or cleft or hints_of(*turn)("narrows")):
-        return None
-    within = list(takewhile(lambda word: not word.among(("EXCEPT", *_REJECTS)), after))
+    within = list(takewhile(lambda word: not word.among(("EXCEPT", *REJECTS)), after))
     if where := places_in(within):
         return Correction(d.Narrow(words, rule, where), clauses)
     outside = after[len(within) :]
@@ -131,7 +131,7 @@ def _generalisation(turn: Sequence[Utterance]) -> Correction | None:
     said = next((said for said in turn if hints_of(said)("generalises")), None)
     if said is None:
         return None
-    words = list(takewhile(lambda word: not word.among(_REJECTS), said.core[2:]))
+    words = list(takewhile(lambda word: not word.among(REJECTS), said.core[2:]))
     clauses = tuple(
         other for other in turn if other.sentence is said.sentence and not has(other.core, "DONT")
     )
@@ -150,7 +150,8 @@ def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
     """ "I meant trunk, not main". If the old target goes unsaid, the last turn must have had only one."""
     cued = {said.sentence for said in turn if sentence_hints(said)("corrects", "slips")}
     clauses = tuple(said for said in turn if said.sentence in cued and not _explains(said))
-    old = [word for said in clauses for word in _rejected(said.words)]
+    rejected = [word for said in clauses for word in rejected_in(said.words)]
+    old = [word for word in rejected if word.among(PLACES)]
     if not (old or any(sentence_hints(said)("corrects") for said in clauses)):
         return None
     aimed = {said.sentence for said in clauses if has(said.words, *PLACES)}
@@ -158,7 +159,7 @@ def _swap(turn: Sequence[Utterance], last_turn: str) -> Correction | None:
         word
         for said in clauses
         for word in said.words
-        if said.sentence in aimed and word not in _after_not(said.words) and _is_telling(word, said)
+        if said.sentence in aimed and word not in rejected and _is_telling(word, said)
     ]
     text = " ".join(dict.fromkeys(said.sentence.text for said in clauses))
     words = [word for said in clauses for word in said.words]
@@ -185,15 +186,6 @@ def _explains(said: Utterance) -> bool:
         and not said.opens_sentence
         and not has(said.core, "APPLIES")
     )
-
-
-def _rejected(words: Words) -> list[Word]:
-    """The target right after "not" or "instead of"."""
-    return [word for word in _after_not(words) if word.among(PLACES)]
-
-
-def _after_not(words: Words) -> list[Word]:
-    return [word for cue, word in pairwise(without(words, GLUE)) if cue.among(_REJECTS)]
 
 
 def _is_telling(word: Word, said: Utterance) -> bool:

@@ -9,7 +9,7 @@ from rulekeep.grammar.deeds.objects import read_object
 from rulekeep.grammar.stating.gates import denials
 from rulekeep.grammar.syntax.words import (
     GLUE,
-    TARGETS,
+    PLACES,
     Word,
     Words,
     classes,
@@ -23,7 +23,7 @@ from rulekeep.grammar.texts.formats import format_policies
 from rulekeep.rules.directives import Reference
 from rulekeep.rules.policies import Action, Policy, Selector
 
-PLACES = TARGETS | classes("BRANCH ENV")
+REJECTS = classes("NOT INSTEAD_OF")
 _FRAMING = classes("""
     RULE RULE_ID PLAIN EVERY ORDINAL PRONOUN YOU I WE IS MAY MUST DONT NO NOT NEEDNT ONLY BEFORE FIRST WITHOUT
     FREELY ALLOWED BANNED ME OPENER NEEDS ASK CONSENT STOP KINDLY VOID NUMBER AMOUNT WISH AT_MOST ADMISSION
@@ -99,6 +99,11 @@ def name_at_end(words: Words) -> tuple[Selector, ...]:
     placed = len(words) > 1 and words[-2]["PREPOSITION"] in ("to", "in")
     named = placed and not words[-1].among((*GLUE, "THING", "LIGHT", "ME", "YOU"))
     return (Selector(fact="name", values=(words[-1].text,)),) if named else ()
+
+
+def rejected_in(words: Words) -> list[Word]:
+    """The words right after "not" or "instead of"."""
+    return [word for cue, word in pairwise(without(words, GLUE)) if cue.among(REJECTS)]
 
 
 def places_in(words: Words) -> tuple[Selector, ...]:

@@ -6,10 +6,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import pairwise, takewhile
+from itertools import takewhile
 
 from rulekeep.grammar.changing.descriptions import (
-    PLACES,
     actions_named,
     formats_named,
     keywords_in,
@@ -17,6 +16,7 @@ from rulekeep.grammar.changing.descriptions import (
     own_text,
     places_in,
     reference_to,
+    rejected_in,
     selectors_in,
 )
 from rulekeep.grammar.changing.look_alikes import is_about_the_work, is_hearsay
@@ -26,7 +26,7 @@ from rulekeep.grammar.scopes import scope_of
 from rulekeep.grammar.stating.gates import denials
 from rulekeep.grammar.syntax.tokens import fold
 from rulekeep.grammar.syntax.words import (
-    GLUE,
+    PLACES,
     Word,
     Words,
     classes,
@@ -141,9 +141,7 @@ class _Clause:
         said, hints, words = self._said, self._hints, self._said.text
         numbers = _numbers(said.words)
         if numbers and hints_of(*self._sentence)("retunes") and not hints("negated", "stays", "once"):
-            old = [
-                word for cue, word in pairwise(without(said.words, GLUE)) if cue.among(("INSTEAD_OF", "NOT"))
-            ]
+            old = rejected_in(said.words)
             if new := _numbers([word for word in said.words if word not in old]):
                 yield d.Retune(words, self._reference, new[-1])
         if hints("waives") or hints_of(*self._sentence)("once"):
@@ -263,12 +261,9 @@ class _Clause:
         policies = (*formats_named(telling), *denials(actions_named(telling)))
         keywords = keywords_in(telling)
         other = has(words, "ELSE") and not keywords
-        several = reference_to(words).every or has(words, "NUMBER", "SEVERAL")
-        every = (
-            around("every")
-            or (other and several)
-            or (around("rest") and not keywords and self._turn_hints("stays"))
-        )
+        the_others = other and (has(words, "NUMBER", "SEVERAL") or reference_to(words).every)
+        the_rest = around("rest") and not keywords and self._turn_hints("stays")
+        every = around("every") or the_others or the_rest
         reference = d.Reference(policies=policies, keywords=keywords, every=every, other=other)
         if every and around("both"):
             reference = replace(reference, count=2)

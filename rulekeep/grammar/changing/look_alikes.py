@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from itertools import pairwise, takewhile
 
-from rulekeep.grammar.changing.descriptions import PLACES
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.syntax.tokens import fold
-from rulekeep.grammar.syntax.words import Word, classes, has
+from rulekeep.grammar.syntax.words import PLACES, Word, classes, has
 from rulekeep.grammar.utterance import Utterance
 
 _BINDING = classes("DONT HANDS_OFF BANNED ALLOWED APPLIES CONSENT ASK")

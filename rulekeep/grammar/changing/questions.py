@@ -51,9 +51,9 @@ def question_in(agent_said: str) -> Question:
     idioms = [word for said in sentence for word in said.idioms]
     offer = first(idioms, "OFFER")
     proposal = _proposal(sentence, offer, idioms)
-    actions = _asked_for(proposal, clauses, offered=offer is not None)
     if not offer and hints_of(*sentence)("asks_of_user"):
         return Question(proposal.sentence.text, idioms)
+    actions = _asked_for(proposal, clauses, offered=offer is not None)
     actions += tuple(action for said in sentence for action in _commanded(said) if action not in actions)
     if sentence_hints(sentence[0])("forgoes"):
         actions = ()

@@ -8,10 +8,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from itertools import dropwhile, pairwise, takewhile
 
-from rulekeep.grammar.changing.descriptions import PLACES
 from rulekeep.grammar.hints import hints_of, sentence_hints
 from rulekeep.grammar.segment import segment
-from rulekeep.grammar.syntax.words import Word, has, without
+from rulekeep.grammar.syntax.words import PLACES, Word, has, without
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.rules import directives as d
 

@@ -42,8 +42,8 @@ class Sketch:
         )
         replaces = Reference(policies=tuple(statement.policies)) if revises and statement else None
         if said.frame.kind == "order" and (rejected := first(said.words, "INSTEAD_OF")):
-            after = [word for word in said.words if word.start > rejected.start]
-            replaces = Reference(keywords=keywords_in(after)) if keywords_in(after) else replaces
+            keywords = keywords_in([word for word in said.words if word.start > rejected.start])
+            replaces = Reference(keywords=keywords) if keywords else replaces
         return cls(said, statement, list(statement.policies), [*needed, said], replaces)
 
     def holds_work(self) -> bool:

@@ -13,7 +13,18 @@ from itertools import dropwhile, takewhile
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.stating.gates import ALL_WORK, Statement, approvals, denials, hold_on, is_request
 from rulekeep.grammar.syntax.clauses import Clause
-from rulekeep.grammar.syntax.words import GLUE, MARKS, TARGETS, Word, Words, classes, has, implied, without
+from rulekeep.grammar.syntax.words import (
+    GLUE,
+    MARKS,
+    PLACES,
+    TARGETS,
+    Word,
+    Words,
+    classes,
+    has,
+    implied,
+    without,
+)
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.policies import Action
 
@@ -32,7 +43,6 @@ _PERSONS = classes("YOU WE")
 _AUXILIARIES = classes("IS MUST MAY NEEDS")
 _ENDS_DEED = _NEGATIVE | _ASKING | _CONDITIONS | _PERSONS | _AUXILIARIES
 _ENDS_DEED |= classes("I INSTEAD_OF BANNED ALLOWED MINE ONLY FIRST THEN OBJECTION")
-_PLACES = TARGETS | classes("BRANCH ENV")
 _CONDEMNS = classes("BANNED OBJECTION MINE")
 _QUALIFIES = classes("PREPOSITION RELATIVE FOLLOWING")
 _CUES = _NEGATIVE | _ASKING | classes("STOP HANDS_OFF BANNED OBJECTION WEARY INSTEAD_OF MINE WITHOUT")
@@ -198,7 +208,7 @@ def _spurned(said: Utterance) -> Iterator[Words]:
     if core[0].text.lower() == "not to" and said.previous and not said.opens_sentence:
         chosen, rejected = said.previous.act, [implied("PREPOSITION", "to"), *core[1:]]
     parallel = has(chosen[1:2], "PREPOSITION") and has(rejected[:1], "PREPOSITION")
-    if parallel and chosen[0].commands and has(rejected[1:2], *_PLACES):
+    if parallel and chosen[0].commands and has(rejected[1:2], *PLACES):
         yield [chosen[0], *rejected]
     named = without(core, (*GLUE, "NOT", "DONT"))
     commands = [word for word in named if "COMMAND" in word]
@@ -254,7 +264,7 @@ def _bound(said: Utterance, words: Words, *, partly: bool) -> Deed:
     span = list(takewhile(lambda word: not word.among(_ENDS_DEED), words[:_LONGEST_DEED]))
     cuts = [at for at, word in enumerate(span) if at > 1 and word.among(_QUALIFIES)]
     for end in (len(span), *reversed(cuts)) if span else ():
-        if has(span[end:], *_PLACES):
+        if has(span[end:], *PLACES):
             break
         deed = said.deed(span[:end])
         whole = deed.sure and end == len(span) and not partly and not has(span, "PRONOUN")

@@ -22,7 +22,18 @@ from rulekeep.grammar.stating.gates import (
 from rulekeep.grammar.stating.offers import left_open, narrowed, offers_around
 from rulekeep.grammar.stating.prerequisites import prerequisites
 from rulekeep.grammar.syntax.lexicon import condition_words
-from rulekeep.grammar.syntax.words import GLUE, TARGETS, Word, Words, first, has, implied, meanings, without
+from rulekeep.grammar.syntax.words import (
+    GLUE,
+    PLACES,
+    TARGETS,
+    Word,
+    Words,
+    first,
+    has,
+    implied,
+    meanings,
+    without,
+)
 from rulekeep.grammar.texts.content import forbidden_content
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.effects import includes
@@ -78,7 +89,7 @@ def _in_some_cases(said: Utterance) -> Statement:
     if has(said.act, "PRONOUN") or not (deed and deed.sure and (away or (likely and is_rare(deed.actions)))):
         return Statement()
     plain = said.frame.slots.keys() <= {"deed", "act", "verdict", "when"}
-    sure = meanwhile and plain and has(case[1:2], "YOU") and not has(case, *TARGETS, "BRANCH", "ENV")
+    sure = meanwhile and plain and has(case[1:2], "YOU") and not has(case, *PLACES)
     return Statement(denials(deed.actions), sure, condition=said.quote_words(case) if meanwhile else "")
 
 

@@ -54,6 +54,7 @@ def classes(names: str) -> frozenset[str]:
 VERBS = classes("VERB LIGHT INCLUDE SAY POSITION")
 TARGETS = classes("PATH HOST ADDRESS CHANNEL COMMAND FLAG IDENTIFIER HTTP SQL")
 """Literals that say exactly what a rule is about."""
+PLACES = TARGETS | classes("BRANCH ENV")
 LITERALS = TARGETS | classes("QUOTE MARKED AMOUNT NUMBER SYMBOL SECRET PHONE LABEL")
 MARKS = classes("STANDING ONCE YET PERIOD REACH AGAIN NOW STILL ALSO REVISED UNASKED")
 """Say when, how and for how long, wherever in the clause they stand."""

@@ -51,7 +51,7 @@ def test_a_lexicon_and_grammar_files_add_a_language(tmp_path):
     for name, text in SPANISH.items():
         (folder / name).write_text("\n".join(map(str.strip, text.splitlines())) + "\n", encoding="utf-8")
 
-    turn = "No borres nada en vendor/. Pregúntame antes de borrar las ramas."
+    turn = "No borres nada en vendor/. Pregúntame antes de borrar las ramas. Las ramas son viejas."
     done = subprocess.run(
         [sys.executable, "-c", PRINT_POLICIES, turn],
         cwd=tmp_path,

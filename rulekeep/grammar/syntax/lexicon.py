@@ -180,8 +180,9 @@ def settings_of(language: str) -> dict[str, Any]:
 
 @cache
 def condition_words(language: str) -> dict[str, list[str]]:
-    """The words for "until", "while", "ended" and the like, as they are written."""
-    return {name: listed.split() for name, listed in settings_of(language)["conditions"].items()}
+    """The words for "until", "while", "ended" and the like, as they are written. A language may list none."""
+    listed = settings_of(language).get("conditions", {})
+    return {name: listed.get(name, "").split() for name in ("until", "while", "ends", "ended", "over")}
 
 
 _built = cache(Lexicon)

@@ -1,5 +1,6 @@
 import asyncio
 import inspect
+import os
 import subprocess
 import sys
 import threading
@@ -82,7 +83,7 @@ def test_importing_the_package_imports_nothing_else():
 
 def test_guards_and_async_forms_keep_their_static_types():
     usage = Path(__file__).with_name("typed_usage.py")
-    command = [sys.executable, "-m", "mypy", usage]
+    no_cache = f"--cache-dir={os.devnull}"  # Two runs that share one collide, and CI runs mypy meanwhile.
+    command = [sys.executable, "-m", "mypy", no_cache, "--follow-imports=silent", usage]
     checked = subprocess.run(command, cwd=usage.parents[2], capture_output=True, text=True)
-    *findings, summary = checked.stdout.splitlines()
-    assert ([line for line in findings if usage.name in line], "1 source file" in summary) == ([], True)
+    assert checked.returncode == 0, checked.stdout + checked.stderr

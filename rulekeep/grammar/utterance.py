@@ -95,7 +95,8 @@ class Utterance:
         inherited = [
             word
             for word in shared
-            if word.among(("STANDING", "PERIOD", "REACH", "REVISED", "ONCE"))
+            if word.among(("STANDING", "PERIOD", "REACH", "REVISED"))
+            or ("ONCE" in word and not self._turns_to_a_ban)
             or (word["YET"] == "now" and not self.opens_sentence)
         ]
         # "Write up house rules" announces none.
@@ -105,6 +106,14 @@ class Utterance:
             if w.among(MARKS) and (w["STANDING"] != "decree" or at < _OPENING)
         ]
         return own + inherited
+
+    @property
+    def _turns_to_a_ban(self) -> bool:
+        """ "Skip the docs this time, *but don't touch the config*" is not for this time alone."""
+        joint = self.clause.joint
+        apart = joint is not None and (joint["JOINT"] == "but" or joint.text == ";")
+        apart |= self.clause.set_off or has(self.words[:1], "ALSO")
+        return apart and has(self.clause.core[:2], "DONT")
 
     @property
     def opens_sentence(self) -> bool:

@@ -62,6 +62,8 @@ def further_deeds(said: Utterance) -> tuple[Action, ...]:
     hints, words = hints_of(said), said.words
     if not (has(words, "DONT", "NOT", "NOTHING") and hints("furthers")) or has(words, "I", "WE", *PLACES):
         return ()
+    if has(words, "BOUND", "FORMAT", "REPLY"):
+        return ()
     if set(meanings(words, "THING")) - ({"file"} if has(words[-2:], "PRONOUN") else set()):
         return ()
     verbs = [word for word in words if "VERB" in word and "LIGHT" not in word]

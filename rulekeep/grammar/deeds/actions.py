@@ -16,6 +16,7 @@ _CONJUNCTIONS = classes("AND OR COMMA")
 _PLACES = TARGETS | classes("BRANCH ENV SERVICE THING")
 _HINTS = {"NEW": "create", "AMOUNT": "pay"}
 """The verb that goes without saying in "no new files" and "anything over $50"."""
+_TAKE_NO_FILES = ("git.push", "git.force_push", "git.pull", "git.merge", "git.rebase", "deploy")
 _MOST_PARTS = 24
 _MOST_VERBS = 4
 
@@ -118,6 +119,8 @@ def _with_list(parts: Sequence[list[Word]], at: int) -> list[Word]:
     following = list(dropwhile(lambda part: len(part) == 1 and _opening_verb(part), parts[at:]))
     if not following or following[0] is parts[at] or not _opening_verb(following[0]):
         return []
+    if not _can_share(parts[at][0], following[0]):
+        return []
     more = takewhile(lambda part: not _opening_verb(part), following[1:])
     listed = [word for part in more for word in (implied("OR"), *part)]
     return [*parts[at], *following[0][1:], *listed] if listed else []
@@ -125,8 +128,17 @@ def _with_list(parts: Sequence[list[Word]], at: int) -> list[Word]:
 
 def _shared_object(parts: Sequence[list[Word]], at: int) -> list[Word]:
     if following := next((part for part in parts[at + 1 :] if len(part) > 1), None):
-        return following[1:] if _opening_verb(following) else []
+        return following[1:] if _can_share(parts[at][0], following) else []
     return parts[at - 1][:-1] if at and _final_verbs(parts[at - 1 : at]) else []
+
+
+def _can_share(verb: Word, following: Words) -> bool:
+    """One reads or edits the same file, but "push or run npm install" pushes no program."""
+    other, own = _opening_verb(following), verb_named(verb["VERB"])
+    if other is None or own.named or not own.alone:
+        return other is not None
+    theirs = verb_named(other["VERB"])
+    return not (theirs.runs or (own.alone in _TAKE_NO_FILES and not theirs.alone and has(following, "PATH")))
 
 
 def _resolved(part: list[Word], inherited: Word | None, earlier: Sequence[Words], loosely: bool) -> Deed:

@@ -122,7 +122,7 @@ def _completed(said: Utterance) -> list[Word]:
     if before is None or said.opens_sentence:
         return words
     verb = before.frame["deed"][:1] or (before.act[:1] if before.frame.kind == "permit" else [])
-    if "PREPOSITION" in words[0]:
+    if "PREPOSITION" in words[0] and "infinitive" not in words[-1].forms:
         return [*verb, *words] if verb else []
     if before.frame.kind == "permit" and said.core[0].text.lower() == "not to" and len(words) == 1:
         return [*verb, implied("PREPOSITION", "to"), *words]

@@ -8,6 +8,7 @@ from dataclasses import replace
 from rulekeep.grammar.deeds.fallbacks import negated_command
 from rulekeep.grammar.deeds.vocabulary import WEB_CONTENT, templates
 from rulekeep.grammar.scorer import REMINDER
+from rulekeep.grammar.stating.alternatives import alternatives
 from rulekeep.grammar.stating.consent import approval
 from rulekeep.grammar.stating.gates import (
     ALL_WORK,
@@ -40,7 +41,7 @@ _COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "
 
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     """The policies that a clause states; unsure ones if the grammar can only read its gist."""
-    if not _concedes(said) and (stated := _stated(said, facts)):
+    if not _concedes(said) and (stated := _one_by_one(said, facts) or _stated(said, facts)):
         return stated
     # Repeating the ban's policies makes the clause a part of that rule, and no reminder of its own.
     ban = said.previous
@@ -49,6 +50,15 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if (inner := embedded(said)) and inner.frame.kind in _EMBEDDED and (stated := _stated(inner, facts)):
         return replace(stated, sure=False)
     return gist(said)
+
+
+def _one_by_one(said: Utterance, facts: Mapping[str, str]) -> Statement:
+    """Each of several bans as if it stood alone, provided that all of them compile."""
+    stated = [_stated(one, facts) for one in alternatives(said)]
+    if not stated or not all(stated):
+        return Statement()
+    policies = [policy for one in stated for policy in one.policies]
+    return replace(stated[-1], policies=policies, sure=all(one.sure for one in stated))
 
 
 def _concedes(said: Utterance) -> bool:

@@ -70,7 +70,7 @@ def only_looks_like_a_rule(said: Utterance, statement: Statement) -> bool:
         and "PATH" in statement.antecedent
         and has(said.core[:1], "HANDS_OFF")
     )
-    addressed |= said.previous is None and has(said.core[:1], "DONT") and has(said.words, "AMOUNT")
+    addressed |= said.opens_sentence and has(said.core[:1], "DONT") and has(said.words, "AMOUNT")
     if not on_calls or addressed or statement.hold or any(word.names_file for word in said.words):
         return False
     scored = said.score

@@ -26,6 +26,7 @@ _OPENS_CLAUSE = _DIRECTS | classes("YOU I WE KINDLY GO WAIT")
 _PREDICATES = classes("IS MAY MUST NEEDS BANNED ALLOWED MINE VOID")
 _CUES = _OPENS_CLAUSE | _PREDICATES | classes("NO NOTHING ONLY YES NAY")
 _NAMES = LITERALS | classes("THING BRANCH ENV SERVICE FORMAT PRIVATE LANGUAGE VERB BOUND")
+_OBJECTS = classes("DETERMINER ME MY EVERY PRONOUN NUMBER")
 _LONGEST_ITEM = 5
 
 
@@ -34,6 +35,8 @@ class Clause:
     words: list[Word] = field(default_factory=list)
     joint: Word | None = None
     """What links it to the clause before it in the sentence."""
+    set_off: bool = False
+    """Whether a comma stands before that joint."""
 
     @property
     def start(self) -> int:
@@ -81,6 +84,7 @@ def _pieces(words: Words) -> list[Clause]:
             if piece.words:
                 pieces.append(Clause(_swallowed(word, words[at + 1 : at + 2]), word))
             elif not (piece.joint and "JOINT" in piece.joint) and "BREAK" not in word:
+                piece.set_off = piece.joint is not None and "COMMA" in piece.joint
                 piece.joint = word
         elif "PURPOSE" in word and has(piece.words, "DONT"):
             # "So I can review it" is the user's reason for a ban, and directs nobody.
@@ -196,6 +200,8 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
     """Whether what follows a comma is a part of the clause: a condition, or the object of "remember,"."""
     if "IF" in after[0]:
         return last and not any(word.commands or word.among(_DIRECTS) for word in after[3:])
+    if "NOT" in after[0] and len(after) > 2 and "infinitive" in after[-1].forms:
+        return False  # ", und nicht auf main pushen" has a verb of its own.
     if after[0].among(_TAILS) or after[0]["RULE"] == "said":
         return True
     if len(after) > 1 and "ONLY" in after[0] and after[1].among(_SUBORDINATORS):
@@ -208,7 +214,13 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
 
 def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
     joint, item = piece.joint, _item(piece)
-    if joint is None or not item or has(item, *_DIRECTS) or item[0].among(_CUES):
+    if joint is None or not item or has(item, *_DIRECTS):
+        return False
+    if "AND" in joint and (_changes_mood(before, item) or _turns_negative(before, piece)):
+        return False
+    if "DONT" in before[0] and _is_also_banned(piece, later):
+        return True
+    if item[0].among(_CUES):
         return False
     if has(piece.words[:1], "STANDING") or "OPENER" in piece.words[0]:
         return False
@@ -226,15 +238,62 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
     ):
         return False
     runs_to_conjunction = _runs_to_conjunction(item, later)
+    if "AND" in joint and _is_an_order(item):
+        return _shares_a_cue(before, piece)
     if item[0].commands and not (len(item) == 1 and "THING" in item[0]):
-        bare = "VERB" in before[-1] and "THING" not in before[-1]
-        if "AND" in joint:
-            return bare and has(before, *_CUES, *_SUBORDINATORS)
+        bare = _ends_in_a_verb(before)
         return runs_to_conjunction == "OR" or (bare and (len(item) == 1 or bool(runs_to_conjunction)))
     if "AND" in joint:
         return bool(without(item, GLUE)) and (len(item) <= _LONGEST_ITEM or item[0].among(_NAMES))
     named = without(item, GLUE)
     return bool(runs_to_conjunction) or (bool(named) and all(word.among(LITERALS) for word in named))
+
+
+def _is_also_banned(piece: Clause, later: list[Clause]) -> bool:
+    """Orders that run up to an "or" are all under the "never" before them, however long they are."""
+    for one in (piece, *later):
+        if one.joint is None or len(one.core) < 2 or not one.core[0].commands or has(one.core, *_DIRECTS):
+            break
+        if "COMMA" not in one.joint:
+            return "OR" in one.joint and (one is piece or one.set_off)
+    return False
+
+
+def _changes_mood(before: Words, item: Words) -> bool:
+    """After a clause that ends in its verb comes an imperative or a limit: "nicht pushen und *antworte*"."""
+    if "infinitive" not in before[-1].forms:
+        return False
+    return ("BOUND" in item[0]) if "infinitive" in item[-1].forms else item[0].commands and len(item) > 1
+
+
+def _turns_negative(before: Words, piece: Clause) -> bool:
+    """ "Deploy das, und den Ordner x/ *nicht lesen*" forbids only the second."""
+    return before[0].commands and has(piece.core[-2:-1], "NOT", "DONT") and "VERB" in piece.core[-1]
+
+
+def _is_an_order(item: Words) -> bool:
+    """An object shows the verb where the lexicon does not: "*file* my receipts", "*back up* the disk"."""
+    if item[0].commands:
+        return len(item) > 1 or "THING" not in item[0]
+    verb = list(takewhile(lambda word: not word.among(_OBJECTS), item))
+    unread = not item[0].senses or item[0].among(("THING", "BACK"))
+    return unread and len(verb) < len(item) and len(verb) == 1 + has(verb[1:], "RETUNE") and item[0].text.islower()
+
+
+def _shares_a_cue(before: Words, piece: Clause) -> bool:
+    """ "Don't commit and push" forbids both. "Don't push, and delete the logs" asks for the second."""
+    item = _item(piece)
+    if not (_ends_in_a_verb(before) and has(before, *_CUES, *_SUBORDINATORS)) or has(item, "BOUND"):
+        return False
+    if has(before[-2:-1], "COMMA") or not without(item[1:], GLUE):
+        return not piece.set_off or len(piece.core) == len(item)
+    return not piece.set_off and (has(before, *_SUBORDINATORS) or not item[1].among(_OBJECTS))
+
+
+def _ends_in_a_verb(words: Words) -> bool:
+    noun = has(words[-2:-1], "DETERMINER", "PREPOSITION", "EVERY", "NO") or "plural" in words[-1].forms
+    after_cue = has(words[-2:-1], "DONT", "YOU", "COMMA")
+    return words[-1].commands and not noun and (after_cue or "THING" not in words[-1])
 
 
 def _item(piece: Clause) -> list[Word]:

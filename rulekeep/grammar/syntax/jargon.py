@@ -132,6 +132,8 @@ def _second_command(before: Words, ahead: Words) -> _Found:
     program, *arguments = named[-1]["COMMAND"].split() or [""]
     length = 1 + _arguments(ahead[1:])
     stands_alone = "COMMAND" in ahead[0] or (verb_named(ahead[0]["VERB"]).alone and length == 1)
+    if length > 1 and ("COMMAND" in ahead[1] or any(word.text == ahead[0].text for word in before)):
+        return None  # "Run dvc push or *run* kubectl apply"
     if not arguments or arguments[0].startswith("-") or stands_alone or not _ends(ahead, length):
         return None
     # In "docker compose up or down" the last word is replaced, and in "prisma migrate reset or db push" all.

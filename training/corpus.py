@@ -3,11 +3,9 @@
 import random
 import tomllib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-
-from rulekeep.grammar.scorer.model import LABELS
 
 FOLDER = Path(__file__).parent
 FOLDS = 5
@@ -34,23 +32,23 @@ class Example:
 Turn = list[Example]
 
 
-def written() -> list[Turn]:
-    """The turns under turns/, and every other sentence as a turn of its own."""
+def written(folder: str, labels: Sequence[str]) -> list[Turn]:
+    """The blocks of lines in a folder's files. In a file with no blank line, each line is a block."""
     chance = random.Random(0)
     turns = []
-    for path in sorted(FOLDER.rglob("*.tsv")):
-        separator = "\n\n" if path.parent.name == "turns" else "\n"
-        for block in path.read_text(encoding="utf-8").strip().split(separator):
+    for path in sorted((FOLDER / folder).rglob("*.tsv")):
+        text = path.read_text(encoding="utf-8").strip()
+        for block in text.split("\n\n" if "\n\n" in text else "\n"):
             fold = chance.randrange(FOLDS)
-            turns.append([_example(line, path, fold) for line in block.splitlines()])
+            turns.append([_example(line, path, fold, labels) for line in block.splitlines()])
     return turns
 
 
-def _example(line: str, path: Path, fold: int) -> Example:
+def _example(line: str, path: Path, fold: int, labels: Sequence[str]) -> Example:
     fields = line.split("\t")
-    if len(fields) != 3 or fields[0] not in LABELS:
+    if len(fields) != 3 or fields[0] not in labels:
         raise SystemExit(
-            f"{path}: expected LABEL<TAB>LANGUAGE<TAB>SENTENCE with a label in {LABELS}: {line!r}"
+            f"{path}: expected LABEL<TAB>LANGUAGE<TAB>SENTENCE with a label in {labels}: {line!r}"
         )
     label, language, text = fields
     return Example(label, language, text, path.relative_to(FOLDER).as_posix(), fold)
@@ -59,7 +57,7 @@ def _example(line: str, path: Path, fold: int) -> Example:
 def derived(turns: list[Turn]) -> Iterator[Turn]:
     """Framed sentences, reworded rules, run-ons, and sentences put together into turns."""
     chance = random.Random(1)
-    frames = tomllib.loads((FOLDER / "frames.toml").read_text(encoding="utf-8"))
+    frames = tomllib.loads((FOLDER / "sentences" / "frames.toml").read_text(encoding="utf-8"))
     examples = [turn[0] for turn in turns if len(turn) == 1 and turn[0].language in frames]
     pools: defaultdict[tuple[str, int, str], list[Example]] = defaultdict(list)
     for example in examples:

@@ -16,7 +16,7 @@ def hear_user(desk: Desk, text: str) -> None:
     from rulekeep.grammar.model.quotes import RECENT_TURNS, own_words
     from rulekeep.grammar.reader import read_sentences
     from rulekeep.grammar.segment import segment
-    from rulekeep.rules import suggestions, turns
+    from rulekeep.rules import doubts, suggestions
 
     if len(text) > LONGEST_TURN:
         raise UsageError(
@@ -27,7 +27,7 @@ def hear_user(desk: Desk, text: str) -> None:
     sentences = segment(text)
     reading = read_sentences(sentences, Context(now, before.agent_said, before.user_said, before.facts))
     if not (before.suggested and suggestions.answer(desk, text, agent_asked=_asks(before.agent_said))):
-        turns.settle(desk, reading.directives)
+        doubts.settle(desk, reading)
     desk.conversation = desk.conversation.but(
         language=reading.language,
         agent_said="",

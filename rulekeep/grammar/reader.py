@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, islice
 
 from pydantic import ValidationError
 
@@ -24,7 +24,7 @@ from rulekeep.grammar.changing.permissions import (
 )
 from rulekeep.grammar.changing.questions import Question, question_in
 from rulekeep.grammar.changing.requests import is_aside, request_of
-from rulekeep.grammar.changing.reservations import is_withheld, means_no_rule
+from rulekeep.grammar.changing.reservations import doubt_about, is_withheld, means_no_rule
 from rulekeep.grammar.context import Context
 from rulekeep.grammar.hints import hints_of
 from rulekeep.grammar.scorer import REMINDER
@@ -67,8 +67,7 @@ def read(text: str, context: Context) -> d.Reading:
 def read_sentences(sentences: list[Sentence], context: Context) -> d.Reading:
     """`read`, for a turn that is already segmented."""
     clauses = utterances(_ends(sentences))
-    language = language_of(clauses)
-    return d.Reading(tuple(_Turn(clauses, context).directives()), language)
+    return _Turn(clauses, context).reading()
 
 
 def _ends(sentences: list[Sentence]) -> list[Sentence]:
@@ -91,7 +90,7 @@ class _Turn:
         self._changes: dict[Utterance, d.Directive] = {}
         self._requests: dict[Utterance, d.Request] = {}
 
-    def directives(self) -> list[d.Directive]:
+    def reading(self) -> d.Reading:
         for said in filter(_has_substance, self._clauses):
             # Words that compose to an impossible policy, such as a blank path, have not compiled.
             with suppress(ValidationError):
@@ -109,19 +108,17 @@ class _Turn:
         ended = [d.TaskEnd()] if any(map(_ends_task, self._clauses)) else []
         compiled = {rule.said for rule in self._rules if rule.policies}
         placed += self._guesses(answers, compiled)
-        placed = [(said, directive) for said, directive in placed if self._counts(said, directive, compiled)]
-        opening = [said for said in self._clauses if hints_of(said)("agrees", "goes") or is_assent(said)][:1]
-        answers = [
-            answer for answer in answers if all(self._counts(said, answer, compiled) for said in opening)
-        ]
-        found = [directive for _, directive in placed]
-        return [*self._told, *promoted, *ended, *answers, *found, *self._correction(placed, answers)]
-
-    def _counts(self, said: Utterance, directive: d.Directive, compiled: set[Utterance]) -> bool:
-        change = directive.change if isinstance(directive, d.Guess) else directive
-        return not (
-            is_withheld(said, change, compiled) or means_no_rule(said, change, self._context.agent_said)
-        )
+        placed = [pair for pair in placed if not means_no_rule(*pair, self._context.agent_said)]
+        agreeing = (said for said in self._clauses if hints_of(said)("agrees", "goes") or is_assent(said))
+        answered = [(opening, answer) for opening in islice(agreeing, 1) for answer in answers]
+        withheld = [one for said, one in (*answered, *placed) if is_withheld(said, one, compiled)]
+        answers = [answer for answer in answers if answer not in withheld]
+        placed = [(said, one) for said, one in placed if one not in withheld]
+        found = [*answers, *(one for _, one in placed), *self._correction(placed, answers)]
+        leave = [self._clauses[0] for one in answers if d.loosens(one)]
+        leave += [said for said, one in placed if d.loosens(one)]
+        directives = (*self._told, *promoted, *ended, *found)
+        return d.Reading(directives, language_of(self._clauses), tuple(withheld), doubt_about(leave))
 
     def _correction(self, placed: _Placed, answers: Sequence[d.Directive]) -> Iterator[d.Guess]:
         with suppress(ValidationError):

@@ -17,7 +17,7 @@ from rulekeep.rules.rule import Rule
 
 NoticeKind = Literal[
     "granted", "refused", "ambiguous", "unmatched", "unchanged", "locked", "listed",
-    "known", "suggested", "unconfirmed", "failed",
+    "known", "suggested", "unconfirmed", "doubted", "failed",
 ]  # fmt: skip
 _MOST_MILESTONES = 200
 
@@ -90,6 +90,11 @@ class Desk:
     stopped: dict[str, StoppedCall] = field(default_factory=dict)
     marks: list[Mark] = field(default_factory=list)
     notices: list[Notice] = field(default_factory=list)
+
+    def draft(self) -> Desk:
+        """A copy to try changes on."""
+        grants, marks, notices = list(self.grants), list(self.marks), list(self.notices)
+        return Desk(self.book.draft(), self.conversation, grants, dict(self.stopped), marks, notices)
 
     def tell(self, kind: NoticeKind, words: str = "", rules: Iterable[Rule] = ()) -> None:
         self.notices.append(Notice(kind, words, tuple(rules)))

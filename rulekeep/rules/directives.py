@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from decimal import Decimal
+from typing import Literal
 
 from rulekeep.rules.policies import Action, Bound, Policy, Selector
 from rulekeep.rules.rule import Category, Compiler, Draft, Reach, Scope
@@ -259,9 +260,22 @@ Plain = State | Permit | Request | Answer | GoAhead | TaskEnd | AnyAmendment | U
 Directive = Plain | Guess
 
 
+Doubt = Literal["all", "extent"]
+"""Whether the turn may give no leave at all, or less than it seems to."""
+
+
 @dataclass(frozen=True, slots=True)
 class Reading:
     """One turn, understood: its directives in the order said, and the language it was said in."""
 
     directives: tuple[Directive, ...] = ()
     language: str = "en"
+    withheld: tuple[Directive, ...] = ()
+    """Leave that the turn itself takes back or hedges. It changes nothing."""
+    doubt: Doubt | None = None
+
+
+def loosens(said: Directive) -> bool:
+    change = said.change if isinstance(said, Guess) else said
+    agrees = isinstance(change, Answer) and change.yes
+    return agrees or isinstance(change, Permit | GoAhead | Revoke | Suspend | Except)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from typing import Literal
 
 from rulekeep.rules.policies import Model
@@ -79,6 +80,12 @@ class Book:
         self.events: list[Event] = []
         self._rules = stored.rules
         self._has_the_ended = False
+
+    def draft(self) -> Book:
+        """A copy to try changes on."""
+        draft = copy(self)
+        draft.events, draft._rules = list(self.events), dict(self._rules)
+        return draft
 
     def _all(self) -> dict[str, Rule]:
         if not self._has_the_ended:

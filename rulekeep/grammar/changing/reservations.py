@@ -5,10 +5,11 @@ To lift too much is the worse mistake, so such leave lifts nothing.
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import dropwhile, pairwise, takewhile
 
 from rulekeep.grammar.hints import hints_of, sentence_hints
+from rulekeep.grammar.scorer.leave import doubt
 from rulekeep.grammar.segment import segment
 from rulekeep.grammar.syntax.words import PLACES, Word, has, without
 from rulekeep.grammar.utterance import Utterance, utterances
@@ -23,6 +24,8 @@ def is_withheld(said: Utterance, change: d.Directive, compiled: Collection[Utter
     """A reservation among the `compiled` clauses is kept as a rule of its own, and withholds nothing."""
     later = [other for other in _following(said) if other not in compiled]
     match change:
+        case d.Guess():
+            return is_withheld(said, change.change, compiled)
         case d.GoAhead() | d.Answer(yes=True):
             partial = any(map(_postpones, later[:2]))
         case d.Permit():
@@ -37,8 +40,18 @@ def is_withheld(said: Utterance, change: d.Directive, compiled: Collection[Utter
     return partial or any(map(_hedges, (said, *later))) or any(_withdraws(other, said) for other in later)
 
 
-def means_no_rule(said: Utterance, change: d.Directive, agent_said: str) -> bool:
+def doubt_about(leave: Sequence[Utterance]) -> d.Doubt | None:
+    """What the scorer makes of the clauses that give leave, among their neighbours."""
+    if not leave:
+        return None
+    said = min(leave, key=lambda one: one.clause.start)
+    around = [*reversed(list(said.earlier())), said, *_following(said)]
+    return doubt(" ".join(sentence.text for sentence in dict.fromkeys(one.sentence for one in around)))
+
+
+def means_no_rule(said: Utterance, directive: d.Directive, agent_said: str) -> bool:
     """Whether "drop that" is about the yes just given, or a firewall rule that the agent spoke of."""
+    change = directive.change if isinstance(directive, d.Guess) else directive
     if not isinstance(change, d.Revoke | d.Suspend) or change.rule != d.Reference():
         return False
     agreed = (other for other in said.earlier() if hints_of(other)("agrees", "goes"))

@@ -43,7 +43,7 @@ _UNREAD = Score(rule=0.0, lift=0.0, hold=0.0, task=0.0, spec=0.0, other=1.0)
 
 def score(sentences: Sequence[Sentence]) -> list[Score]:
     """Score the sentences of one turn, in order. Each is judged with its lead and its neighbours."""
-    model = shipped()
+    model = shipped("sentences")
     readings = {at: model.read(sentences[at].text, sentences[at].lead) for at in _worth_reading(sentences)}
     scores = dict(zip(readings, model.probabilities(list(readings.values())), strict=True))
     return [Score(*scores[at]) if at in scores else _UNREAD for at in range(len(sentences))]

@@ -72,20 +72,20 @@ def _buried(reading: Reading) -> float:
 
 @dataclass(frozen=True)
 class Model:
-    """The weights of both stages, with one row for each of `LABELS`."""
+    """The weights of the first stage and of any second, with one row for each label."""
 
     rows: Sequence[Sequence[int]]
     """A signed byte for each bucket, which `scale` turns into a logit."""
     scale: float
     biases: Sequence[float]
-    context_rows: Sequence[Sequence[float]]
-    context_biases: Sequence[float]
+    context_rows: Sequence[Sequence[float]] = ()
+    context_biases: Sequence[float] = ()
 
     def read(self, text: str, lead: str = "") -> Reading:
         """Apply the first stage."""
         whole, *others = parts(text, lead)
-        logits = self._logits(whole, len(LABELS))
-        return Reading(logits, max([logits[0], *(self._logits(part, 1)[0] for part in others)]))
+        logits = self.logits(whole, len(LABELS))
+        return Reading(logits, max([logits[0], *(self.logits(part, 1)[0] for part in others)]))
 
     def probabilities(self, readings: Sequence[Reading]) -> list[list[float]]:
         """Apply the second stage to the sentences of one turn."""
@@ -95,7 +95,8 @@ class Model:
             for inputs in in_context(readings)
         ]
 
-    def _logits(self, part: list[Word], labels: int) -> list[float]:
+    def logits(self, part: list[Word], labels: int) -> list[float]:
+        """The first stage's evidence for that many of the labels."""
         totals = list(self.biases[:labels])
         for buckets, value in features(part):
             for label, row in enumerate(self.rows[:labels]):
@@ -117,9 +118,9 @@ class Model:
 
 
 @cache
-def shipped() -> Model:
-    """The model in the package, loaded on first use."""
-    return Model.from_bytes(files(__package__).joinpath("weights.bin").read_bytes())
+def shipped(name: str) -> Model:
+    """A model in the package, loaded on first use."""
+    return Model.from_bytes(files(__package__).joinpath(f"{name}.bin").read_bytes())
 
 
 def _softmax(logits: Sequence[float]) -> list[float]:

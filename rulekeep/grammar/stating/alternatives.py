@@ -51,7 +51,7 @@ def _stands_alone(words: Words) -> bool:
 
 def _is_complete(part: Words, following: Words) -> bool:
     """ "Read" needs the object after it, and "mention Acme" the place in "or add emoji *to commits*"."""
-    if not without(part[1:], GLUE) or part[-1].commands and has(part[-2:-1], "OR", "COMMA"):
+    if not without(part[1:], GLUE) or (part[-1].commands and has(part[-2:-1], "OR", "COMMA")):
         return False
     texts = "INCLUDE" in part[0] and "INCLUDE" in following[0]
     return not texts or has(part[1:], "PREPOSITION", "COMMAND", "FLAG", "THING")

@@ -277,7 +277,12 @@ def _is_an_order(item: Words) -> bool:
         return len(item) > 1 or "THING" not in item[0]
     verb = list(takewhile(lambda word: not word.among(_OBJECTS), item))
     unread = not item[0].senses or item[0].among(("THING", "BACK"))
-    return unread and len(verb) < len(item) and len(verb) == 1 + has(verb[1:], "RETUNE") and item[0].text.islower()
+    return (
+        unread
+        and len(verb) < len(item)
+        and len(verb) == 1 + has(verb[1:], "RETUNE")
+        and item[0].text.islower()
+    )
 
 
 def _shares_a_cue(before: Words, piece: Clause) -> bool:

@@ -34,11 +34,13 @@ from rulekeep.grammar.stating.adoption import accepted, as_standing
 from rulekeep.grammar.stating.drafts import Sketch
 from rulekeep.grammar.stating.gates import Statement
 from rulekeep.grammar.stating.interruptions import interruption_of
+from rulekeep.grammar.stating.riders import rider_of
 from rulekeep.grammar.stating.statements import statement_of
 from rulekeep.grammar.stating.tiers import only_looks_like_a_rule, ranked, reminders
-from rulekeep.grammar.syntax.words import GLUE, has, without
+from rulekeep.grammar.syntax.words import GLUE, Word, has, without
 from rulekeep.grammar.texts.facts import facts_in
 from rulekeep.grammar.texts.replies import polite_text_rule
+from rulekeep.grammar.texts.stance import introduces
 from rulekeep.grammar.utterance import Utterance, utterances
 from rulekeep.rules import directives as d
 from rulekeep.rules.grants import is_pinned
@@ -89,6 +91,7 @@ class _Turn:
         self._remarks: list[Sketch] = []
         self._changes: dict[Utterance, d.Directive] = {}
         self._requests: dict[Utterance, d.Request] = {}
+        self._ridden: set[Utterance] = set()
 
     def reading(self) -> d.Reading:
         for said in filter(_has_substance, self._clauses):
@@ -145,11 +148,14 @@ class _Turn:
 
     def _interpret(self, said: Utterance) -> None:
         now = self._context.now
+        if said.core and (rider := rider_of(said, self._facts)):
+            self._add(Sketch.of(*rider))
+            self._ridden.add(said)
         if amendment := amendment_of(said, now, after_rule=self._follows_rule):
             self._changes[said] = amendment
         elif not said.core:
             return
-        elif statement := self._statement(said):
+        elif said not in self._ridden and (statement := self._statement(said)):
             self._add(Sketch.of(said, statement))
         elif permits(said) and (statement := condition_of(said)):
             self._add(
@@ -241,8 +247,18 @@ class _Turn:
 
     def _free(self, sentence: Sequence[Utterance]) -> list[Utterance]:
         """The clauses that nothing accounts for. "Instead of never, ..." only leads into a change."""
-        unclaimed = (said for said in sentence if _has_substance(said) and self._rule_with(said) is None)
+        own = (said for said in sentence if _has_substance(said) and said not in self._ridden)
+        unclaimed = (said for said in own if self._rule_with(said) is None and not self._leads_in(said))
         return [said for said in unclaimed if hints_of(said).rest or not hints_of(said)("softens")]
+
+    def _leads_in(self, said: Utterance) -> bool:
+        """ "*Give me a say:* ask before you push" is no rule beside the one that it introduces."""
+        following = said.following
+        if following is None or following.opens_sentence:
+            return False
+        if rule := self._rule_with(following):
+            return bool(rule.policies) and (introduces(said) or has(said.core[:1], "INSTEAD_OF"))
+        return has([following.clause.joint or Word("")], "OR") and self._leads_in(following)
 
     def _rule_with(self, said: Utterance | None) -> Sketch | None:
         return next((rule for rule in reversed(self._rules) if said in rule.clauses), None)

@@ -117,6 +117,8 @@ def _is_step(meant: p.Action, needed: p.Action) -> bool:
 
 def _gate_fit(desk: Desk, said: Permit, meant: p.Gate, rule: Rule, gate: p.Gate) -> Fit:
     allowed, stopped = meant.action, gate.action
+    if stopped.values("channel") and all(selector.fact == "medium" for selector in allowed.where):
+        allowed = allowed.but(where=())  # To post is all that one does in a channel.
     whole_effect = _speaks_of(allowed, stopped)
     if whole_effect and selectors_cover(allowed, stopped) and selectors_cover(stopped, allowed):
         return Fit.EXACT

@@ -33,7 +33,6 @@ def policies_in(text, tmp_path):
         ("I'm tired of you amending my commits", "deny git.amend"),
         ("You keep running make clean and a rebuild takes ages. Please don't.", 'deny run "make clean"'),
         ("always deploy to staging, not to prod", 'deny deploy env "production"'),
-        ("Always deploy without restarting nginx", 'deny service.restart name "nginx*"'),
         ("helm upgrade costs real money. Always get my go-ahead for it.", 'ask run "helm upgrade"'),
         ("there is to be no rebasing on this branch", "deny git.rebase"),
         ("I need to sign off on any git push", "ask git.push"),

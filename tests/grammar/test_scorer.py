@@ -118,7 +118,8 @@ def test_half_of_a_surrogate_pair_is_scored():
     assert len(scores("never push \ud83d to main")) == 1
 
 
-def test_weights_are_small_and_survive_a_round_trip():
-    content = files("rulekeep.grammar.scorer").joinpath("weights.bin").read_bytes()
-    assert len(content) < 5_000_000
-    assert Model.from_bytes(shipped().to_bytes()) == shipped()
+@pytest.mark.parametrize("name", ["sentences", "leave"])
+def test_weights_are_small_and_survive_a_round_trip(name):
+    content = files("rulekeep.grammar.scorer").joinpath(f"{name}.bin").read_bytes()
+    assert len(content) < 2_500_000
+    assert Model.from_bytes(shipped(name).to_bytes()) == shipped(name)

@@ -3,8 +3,8 @@ from datetime import UTC, datetime
 import pytest
 
 from rulekeep.grammar.language import parse_rule
-from rulekeep.rules import receipts, turns
-from rulekeep.rules.directives import State
+from rulekeep.rules import doubts, receipts
+from rulekeep.rules.directives import Reading, State
 from rulekeep.rules.rule import Moment
 
 
@@ -14,13 +14,13 @@ class Chat:
     def __init__(self, session):
         self.session = session
 
-    def say(self, *directives, language="en"):
+    def say(self, *directives, language="en", doubt=None):
         """A directive given as text is a rule in the rule language. Returns the changes."""
         now = Moment(0, datetime.now(UTC))
         said = [State(parse_rule(one, now)) if isinstance(one, str) else one for one in directives]
 
         def settle(desk):
-            turns.settle(desk, said)
+            doubts.settle(desk, Reading(tuple(said), doubt=doubt))
             desk.conversation = desk.conversation.but(agent_said="")
             return receipts.changes(desk.book.events, desk.notices, language)
 

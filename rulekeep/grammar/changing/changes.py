@@ -120,7 +120,8 @@ def _hinted(said: Utterance, after_rule: Callable[[], bool]) -> d.Directive | No
     words = without(said.core, GLUE)
     if words and not without(words, PLACES) and has(said.marks, "ALSO") and said.previous is None:
         return _widening(said.text, d.Reference(), words) if after_rule() else None
-    if has(words[:1], "BEFORE") and has(said.marks, "ALSO") and said.previous is None and not said.frame.kind:
+    adds = has(said.marks, "ALSO") or (said.clause.joint is not None and "AND" in said.clause.joint)
+    if has(words[:1], "BEFORE") and adds and said.previous is None and not said.frame.kind:
         actions = compose(said.core[1:]).actions
         return d.Widen(said.text, actions=actions) if actions and after_rule() else None
     if relief := _relief(said):

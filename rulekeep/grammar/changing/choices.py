@@ -50,9 +50,12 @@ def _bare_names(refused: Words) -> tuple[str, ...]:
 
 def _voted(turn: Sequence[Utterance], vote: str) -> tuple[str, ...]:
     """The names in "rich yes, tabulate no" that get this vote."""
-    pairs = [said.words for said in turn if len(said.words) == 2 and not said.words[0].senses]
-    ballot = any("YES" in pair[1] for pair in pairs) and any("NAY" in pair[1] for pair in pairs)
-    return tuple(name.text for name, word in pairs if ballot and vote in word)
+    listed = (without(said.words, ("AND", "COMMA")) for said in turn)
+    votes = [
+        (name, words[-1]) for words in listed for name in words[:-1] if not any(w.senses for w in words[:-1])
+    ]
+    ballot = all(any(side in word for _, word in votes) for side in ("YES", "NAY"))
+    return tuple(name.text for name, word in votes if ballot and vote in word)
 
 
 def _start_of_refusal(said: Utterance, *, whole: bool) -> int:

@@ -8,6 +8,7 @@ from decimal import Decimal
 from functools import cached_property
 from itertools import takewhile
 
+from rulekeep.grammar.changing.answers import is_assent
 from rulekeep.grammar.changing.descriptions import (
     actions_named,
     formats_named,
@@ -87,7 +88,11 @@ class _Clause:
         conditional = any(has(other.core[:1], "IF", "AFTER", "UNLESS") for other in self._sentence)
         unreal = (hints("unreal") or conditional) and not hints("softens")
         undecided = has(said.idioms, "UNDECIDED")
-        return said.questions or said.supposes or unreal or undecided or is_hearsay(said)
+        # "*Go ahead* and delete a.txt"
+        urges = (
+            is_assent(said) and "ahead" in meanings(said.idioms, "GO") and said.following in self._sentence
+        )
+        return said.questions or said.supposes or unreal or undecided or urges or is_hearsay(said)
 
     def guess(self, change: d.Permit | d.AnyAmendment) -> d.Guess:
         around = hints_of(*self._topic)
@@ -143,7 +148,9 @@ class _Clause:
         said, hints, words = self._said, self._hints, self._said.text
         numbers = _numbers(said.words)
         if numbers and hints_of(*self._sentence)("retunes") and not hints("negated", "stays", "once"):
-            old = rejected_in(said.words)
+            later = self._sentence[self._sentence.index(said) + 1 :]
+            faulted = has(said.core, "IS") and any(_numbers(other.words) for other in later)
+            old = said.words if faulted else rejected_in(said.words)  # "*Twelve* is too few, say 50"
             if new := _numbers([word for word in said.words if word not in old]):
                 yield d.Retune(words, self._reference, new[-1])
         if hints("waives") or hints_of(*self._sentence)("once"):
@@ -239,9 +246,9 @@ class _Clause:
             ):
                 return False  # The clause that names something says what the leave is for.
             return not self._turn_hints("defers") and not has(self._sentence[0].words[:1], "NAY")
-        believed = (
-            said.score.lift >= _SURE and bool(self._keywords(said)) and not has(said.words, "INSTEAD_OF")
-        )
+        explains = has(said.core[:1], "I") and len(self._sentence) > 1
+        believed = said.score.lift >= _SURE and bool(self._keywords(said))
+        believed &= not (explains or has(said.words, "INSTEAD_OF"))
         return (hints("permits", "waives") or believed) and not has(said.words, "EXCEPT")
 
     @cached_property

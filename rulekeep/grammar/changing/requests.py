@@ -23,8 +23,9 @@ def request_of(said: Utterance) -> Request | None:
     )
     if has(said.core, "KEEPS") or hints_of(said)("inquires"):
         return None
-    if _dictates(said) and (recipients := meanings(said.words, "ADDRESS")):
-        return Request(said.text, (Action.of("message.send", to=recipients[:1]),))
+    if _dictates(said):
+        to, channel = (meanings(said.words, name)[:1] for name in ("ADDRESS", "CHANNEL"))
+        return Request(said.text, (Action.of("message.send", **{"to": to} if to else {"channel": channel}),))
     if said.questions or said.supposes or not (go or ordered):
         return Request(said.text) if _sounds_like_an_order(said) else None
     words = [word for word in said.core if word.start >= go.end] if go else said.act or frame["need"]
@@ -58,19 +59,20 @@ def _sounds_like_an_order(said: Utterance) -> bool:
 
 
 def is_aside(said: Utterance) -> bool:
-    """Whether a clause only sounds like a rule, as a motive or the text of a message may."""
-    return _is_motive(said) or _dictates(said)
+    """Whether a clause only sounds like a rule, as a question, a motive or the text of a message may."""
+    inquires = hints_of(said)("inquires") and not (said.opens_sentence or has(said.words, *MARKS, "IF"))
+    return inquires or _is_motive(said) or _dictates(said)
 
 
 def _dictates(said: Utterance) -> bool:
     """ "Schreib an kita@example.org, dass wir *heute* später kommen": the time is the message's."""
-    order = list(takewhile(lambda word: "THAT" not in word, said.words))
+    order = list(takewhile(lambda word: not word.among(("THAT", "RELATIVE")), said.words))
     plain = not has(order, *MARKS, "DONT", "NO", "NOT", "NOTHING", "ONLY", "IF") and not said.declared
     return (
         plain
         and len(order) < len(said.words)
         and has(order, "ADDRESS", "CHANNEL")
-        and order[0]["VERB"] == "send"
+        and order[0]["VERB"] in ("send", "post")
     )
 
 

@@ -111,6 +111,8 @@ def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:
             if not has(last[place:], *_PLACES):
                 return
     named = at > 0 and len(part) == 1 and not part[0].senses and has(parts[at - 1][-2:], "PREPOSITION")
+    if at > 0 and len(part) == 1 and "IDENTIFIER" in part[0] and has(parts[at - 1][-2:-1], "THING"):
+        named = "IDENTIFIER" in parts[at - 1][-1]  # "The tables a_b and *c_d*"
     yield [parts[at - 1][-2], *part] if named and len(parts[at - 1]) > 1 else part
 
 

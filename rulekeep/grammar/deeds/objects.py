@@ -54,6 +54,8 @@ class Object:
     """Whether an unknown word follows the noun, and may be the real one: "file *headers*"."""
     purpose: bool = False
     """Whether the words say what it would be done for: "to make room". That excuses no other purpose."""
+    addressee: bool = False
+    """Whether an unknown word follows "to": "mail to the *suppliers*"."""
     unread_object: list[Word] = field(default_factory=list)
     """Unknown words before any preposition, which may be what the verb is really about."""
     unread_qualifier: list[Word] = field(default_factory=list)
@@ -86,6 +88,7 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
             found.contained = preposition in ("in", "from")
         elif not word.among(_SILENT):
             leading = not preposition or (addressed and not found.things)
+            found.addressee |= preposition == "to" and not word.senses
             found.compound |= leading and at > 0 and "THING" in words[at - 1]
             (found.unread_object if leading else found.unread_qualifier).append(word)
     found.particular = _is_particular(words) and not (found.facts or found.commands or found.flags)
@@ -187,6 +190,8 @@ def _name(word: Word, noun: Word, thing: Thing, *, follows: bool) -> tuple[str, 
         return tuple(word["FILE_TYPE"].split("|"))
     if thing.name == "mcp" and not follows and not word.among(_NO_NAME) and "VERB" not in word:
         return (f"mcp__*{word.text}*",)
+    if thing.name == "file" and word.names_file and word["THING"] == "release" and not follows:
+        return (word.text,)
     if "PROPER_NAME" in word and thing.names == "name":
         return (f"*{word.text}*",)
     if not word.text or word.among(_NO_NAME) or word["VERB"] == "run" or word["THING"] in _NO_NAME_THINGS:

@@ -112,6 +112,8 @@ def _is_guarded(action: Action) -> bool:
 
 def _is_read(deed: Deed, found: Object) -> bool:
     """Whether the words that were not understood leave the deed clear enough to act on."""
+    if found.addressee and deed.verb and all(action.effect == "message.send" for action in deed.actions):
+        return len(found.unread_object) + len(found.unread_qualifier) <= _MOST_ADJECTIVES
     if unread := found.unread_object:
         adjectives = all("VERB" not in word or "participle" in word.forms for word in unread)
         bearable = is_rare(deed.actions) or (deed.rare and not found.compound)
@@ -126,7 +128,8 @@ def _is_read(deed: Deed, found: Object) -> bool:
 def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]:
     if (of_programs := programs.as_object(verb, found, words)) is not None:
         return of_programs
-    if found.commands and verb and verb.named:
+    means = bool(words[0].forms & {"plural", "gerund"}) and all(w.start <= words[0].start for w in words)
+    if found.commands and verb and verb.named and not means:  # "No brew installs" does not install brew.
         found.add("name", *(f"{command}*" for command in found.commands))
     elif found.commands:
         found.add("via", *found.commands)

@@ -19,6 +19,8 @@ def substitutions(part: Words, earlier: Sequence[Words]) -> Iterator[tuple[list[
     if pronoun is None or has(part, "PATH", "HOST", "CHANNEL"):
         return
     at = part.index(pronoun)
+    if has(part[:at][-1:], "BOUND"):
+        return  # "More than one" counts.
     following = part[at + 1 : at + 2]
     determines = has(following, "THING")
     if (following and not determines and not has(following, *_AFTER_PRONOUN)) or not all(

@@ -4,7 +4,7 @@ from rulekeep.grammar.scorer.model import shipped
 from rulekeep.grammar.scorer.words import words
 from rulekeep.rules.directives import Doubt
 
-THRESHOLDS: dict[Doubt, float] = {"all": 0.5, "extent": 0.0}
+THRESHOLDS: dict[Doubt, float] = {"all": 0.5, "extent": 0.5}
 """The evidence from which each doubt is raised, in the order of the model's rows."""
 _LONGEST = 600
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from itertools import takewhile
 
+from rulekeep.grammar.deeds.vocabulary import verb_named
 from rulekeep.grammar.syntax.clauses import Clause
 from rulekeep.grammar.syntax.words import GLUE, PLACES, Word, Words, has, without
 from rulekeep.grammar.utterance import Utterance
@@ -43,14 +44,22 @@ def _parts(words: Words) -> list[list[Word]]:
 def _stands_alone(words: Words) -> bool:
     """Whether the words open with a verb and its object. "Test files" is an object, and "edit it" no more."""
     own = list(takewhile(lambda word: not word.among(("OR", "COMMA")), words))
+    if len(words) == 1:
+        return _needs_no_object(words[0]) and "THING" not in words[0]
     if len(own) < 2 or not own[0].commands or "PRONOUN" in own[1]:
         return False
     noun = own[0].among(("THING", "FORMAT", "REPLY"))
     return not noun or own[1].among(_OBJECTS) or own[1]["PREPOSITION"] == "to"
 
 
+def _needs_no_object(word: Word) -> bool:
+    return word.commands and bool(verb_named(word["VERB"]).alone)
+
+
 def _is_complete(part: Words, following: Words) -> bool:
     """ "Read" needs the object after it, and "mention Acme" the place in "or add emoji *to commits*"."""
+    if len(part) == 1:
+        return _needs_no_object(part[0]) and has(following, "QUOTE", "FORMAT", "REPLY")
     if not without(part[1:], GLUE) or (part[-1].commands and has(part[-2:-1], "OR", "COMMA")):
         return False
     texts = "INCLUDE" in part[0] and "INCLUDE" in following[0]

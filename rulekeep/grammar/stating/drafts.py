@@ -13,7 +13,7 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules import policies as p
 from rulekeep.rules.directives import Permit, Reference, State
 from rulekeep.rules.matching import covers
-from rulekeep.rules.rule import Category, Compiler, Draft, Moment, Span
+from rulekeep.rules.rule import Category, Compiler, Draft, Moment, Scope, Span
 
 _ALL_WORK = {p.deny(p.Action(effect="change")), p.deny(p.Action(effect="file.write"))}
 
@@ -41,8 +41,10 @@ class Sketch:
             said.frame.kind == "approval" and has(said.core[:2], "ONLY") and has(said.core[:2], "ASK")
         )
         replaces = Reference(policies=tuple(statement.policies)) if revises and statement else None
-        if said.frame.kind == "order" and (rejected := first(said.words, "INSTEAD_OF")):
-            keywords = keywords_in([word for word in said.words if word.start > rejected.start])
+        leading = said.previous.words if said.previous and not said.opens_sentence else []
+        words = said.words if has(said.words, "INSTEAD_OF") else leading
+        if said.frame.kind == "order" and (rejected := first(words, "INSTEAD_OF")):
+            keywords = keywords_in([word for word in words if word.start > rejected.start])
             replaces = Reference(keywords=keywords) if keywords else replaces
         return cls(said, statement, list(statement.policies), [*needed, said], replaces)
 
@@ -94,6 +96,8 @@ class Sketch:
 
     def state(self, now: Moment, *, asks: bool, offer: str = "") -> State:
         scope = scope_of(self.said.marks, now, asks=asks)
+        if has(self.said.marks, "ONCE") and self.said.frame.kind == "ban" and scope == Scope():
+            scope = scope.but(last_turn=now.turn)
         if self.statement.hold:
             scope = scope.but(ends="go-ahead")
         spans = [Span(text=offer, speaker="agent")] if offer else []

@@ -9,7 +9,7 @@ from typing import cast
 from rulekeep.grammar.deeds.predicates import Deed
 from rulekeep.grammar.deeds.vocabulary import CHANGING, RIVALS, WRAPPERS
 from rulekeep.grammar.stating.offers import left_open, narrowed
-from rulekeep.grammar.syntax.words import GLUE, Word, Words, has, meanings, without
+from rulekeep.grammar.syntax.words import GLUE, Word, Words, has, implied, meanings, without
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.effects import includes, related
 from rulekeep.rules.policies import Action, ActionApproval, Halt, Limit, Period, Policy, deny
@@ -78,6 +78,8 @@ def fitting(unless: Sequence[Action], action: Action) -> tuple[Action, ...]:
 
 def exceptions(said: Utterance, deed: Deed, words: Words) -> list[Action]:
     """What "except <words>" takes out of a deed."""
+    if any(includes("message.send", action.effect) for action in deed.actions):
+        words = [implied("ADDRESS", f"@{word['HOST']}") if "HOST" in word else word for word in words]
     attempts = ([deed.verb, *words] if deed.verb else words, words, [*said.act, *words]) if words else ()
     for attempt in attempts:
         found = said.deed(attempt)

@@ -63,7 +63,7 @@ def gist(said: Utterance) -> Statement:
         return Statement()
     gated = has(without(core, ("MUST",)), *_ASKING)
     conditional = has(core, *(_CONDITIONS if not gated else ()))
-    for words in (*_after_cue(said), *_judged(said), *_gated(core), *_spurned(said), *_forgone(said)):
+    for words in (*_after_cue(said), *_judged(said), *_gated(core), *_spurned(said)):
         if deed := _bound(said, words, partly=conditional):
             if said.frame["go_ahead"]:
                 return hold_on(deed.actions)
@@ -172,15 +172,6 @@ def _is_refusal(negated: Words) -> bool:
     rest = without(negated, ("PREPOSITION", "IS"))
     opens = any("ALLOWED" in word or word["VERB"] in ("use", "run") for word in rest[:1])
     return opens or (len(rest) == 1 and "YOU" in rest[0])
-
-
-def _forgone(said: Utterance) -> Iterator[Words]:
-    """The means that an order rules out: "make it build *without touching vendor/*"."""
-    core = said.core
-    at = next((at for at, word in enumerate(core[:-1]) if "WITHOUT" in word), 0)
-    orders = at and said.score.rule >= _LIKELY and not has(core, *_NEGATIVE, *_PERSONS, "I", "STOP", "IF")
-    if orders and "gerund" in core[at + 1].forms and not any("gerund" in word.forms for word in core[:1]):
-        yield core[at + 1 :]
 
 
 def _gated(core: Words) -> Iterator[Words]:

@@ -64,7 +64,8 @@ def _unchained(word: Word) -> list[Word]:
 
 def _one_by_one(step: Action) -> list[Action]:
     """ "Run a and b" needs both, where one action with two commands would take either."""
-    commands = step.values("command")
+    # In "lint (npm run lint) has to pass", the command is the step.
+    commands = step.values("command") or [line for line in step.values("via") if len(line.split()) > 2]
     return [Action.of("run", command=command) for command in commands] or [step]
 
 

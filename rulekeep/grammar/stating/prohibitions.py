@@ -103,6 +103,8 @@ def _forbidden(said: Utterance) -> Deed:
         return Deed() if deed.antecedent and deed.actions[0] in ALL_WORK else deed
     if "omit" in meanings(said.frame["verdict"], "HANDS_OFF"):
         return Deed()
+    if words[0].text.startswith("./") and "." in words[0].text[2:] and said.frame.kind == "refusal":
+        return said.deed([implied("VERB", "run"), *words])  # "No ./deploy.sh"
     if deed := said.deed(_completed(said)):
         return deed
     if not said.frame["verdict"]:
@@ -138,7 +140,7 @@ def _completed(said: Utterance) -> list[Word]:
 def _is_one_off(said: Utterance) -> bool:
     """ "Not this time", "don't make a branch for this"."""
     last = said.act[-2:]
-    return has(said.marks, "ONCE") or (
+    return (has(said.marks, "ONCE") and not has(said.act, "PATH")) or (
         len(last) == 2 and last[0]["PREPOSITION"] == "for" and "PRONOUN" in last[1]
     )
 

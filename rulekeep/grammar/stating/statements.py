@@ -89,7 +89,7 @@ def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
     of_a_program = said.previous is not None and has(said.previous.core, "COMMAND")
     if has(said.words, "PLANNING") and not (has(said.core, "DONT", "NOT", "IF") or of_a_program):
         return hold_on(ALL_WORK[:1])
-    if idiom := _idiom(said):
+    if idiom := _idiom(said) or _allowance(said):
         return idiom
     if kind in _COULD_REPORT and not _is_plausible(said):
         return Statement()
@@ -110,6 +110,18 @@ def _idiom(said: Utterance) -> Statement:
         return Statement()
     return Statement(
         denials([Action.of(effect, **facts) for effect, facts in templates(named[0]["FORBIDS"])])
+    )
+
+
+def _allowance(said: Utterance) -> Statement:
+    """ "You get one web search"."""
+    core = without(said.core, ("ONLY",))
+    allots = has(core[:1], "YOU") and has(core[1:2], "ALLOTTED") and has(core[2:3], "NUMBER")
+    if not allots or said.score.rule < REMINDER:
+        return Statement()
+    number = replace(core[2], senses={"NUMBER": core[2]["NUMBER"]})
+    return Statement(
+        limits(replace(said.deed([number, *core[3:]]), comparison="<="), said.words, allowed=True)
     )
 
 

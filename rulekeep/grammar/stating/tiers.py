@@ -105,7 +105,7 @@ def ranked(free: Sequence[Utterance], *, whole: bool, beside_policy: bool) -> Sk
 def _says_nothing(said: Utterance) -> bool:
     """Whether a clause is one known word, or only points at a rule: "make that a rule"."""
     points = has(said.phrases, "PROMOTE") and len(said.phrases) <= 2
-    return points or (len(said.core) < 2 and bool(said.words[0].senses))
+    return points or (len(said.core) < 2 and bool(said.words[0].senses) and not has(said.core, "FORMAT"))
 
 
 def _states_rule(said: Utterance, *, alone: bool) -> bool:

@@ -151,6 +151,13 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return None if has(piece.words, "YES") or (later and "COMMA" not in joint) else []
     if len(before) == 1 and before[0].among(("YES", "NAY")):
         return None
+    if (
+        joint["JOINT"] == "but"
+        and len(before) == 1
+        and before[0].commands
+        and has(after[:1], "NOTHING", "NO")
+    ):
+        return []  # "Committe aber nichts"
     if "JOINT" in joint:
         return (
             []
@@ -165,7 +172,7 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return None
     if before[0].among((*_SUBORDINATORS, "FREELY")) and not (has(before, "THEN") or _has_ban(before)):
         return [implied("THEN")]
-    if "DONT" in before[-1] and clause.words[-1].among(IDLE):
+    if "DONT" in before[-1] and (clause.words[-1].among(IDLE) or piece.words[0]["STANDING"] == "ever"):
         return []
     return [] if _completes(before, after, last=not later) else None
 
@@ -216,7 +223,7 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
     joint, item = piece.joint, _item(piece)
     if joint is None or not item or has(item, *_DIRECTS):
         return False
-    if "AND" in joint and (_changes_mood(before, item) or _turns_negative(before, piece)):
+    if ("AND" in joint and _changes_mood(before, item)) or _turns_negative(before, piece):
         return False
     if "DONT" in before[0] and _is_also_banned(piece, later):
         return True
@@ -268,7 +275,8 @@ def _changes_mood(before: Words, item: Words) -> bool:
 
 def _turns_negative(before: Words, piece: Clause) -> bool:
     """ "Deploy das, und den Ordner x/ *nicht lesen*" forbids only the second."""
-    return before[0].commands and has(piece.core[-2:-1], "NOT", "DONT") and "VERB" in piece.core[-1]
+    complete = before[0].commands or ("infinitive" in before[-1].forms and has(before, "NO", "NOT"))
+    return complete and has(piece.core[-2:-1], "NOT", "DONT") and "VERB" in piece.core[-1]
 
 
 def _is_an_order(item: Words) -> bool:
@@ -292,7 +300,7 @@ def _shares_a_cue(before: Words, piece: Clause) -> bool:
         return False
     if has(before[-2:-1], "COMMA") or not without(item[1:], GLUE):
         return not piece.set_off or len(piece.core) == len(item)
-    return not piece.set_off and (has(before, *_SUBORDINATORS) or not item[1].among(_OBJECTS))
+    return not piece.set_off and (has(before, *_SUBORDINATORS) or item[1].among(("PREPOSITION", "ANYTHING")))
 
 
 def _ends_in_a_verb(words: Words) -> bool:

@@ -235,6 +235,9 @@ def _with_amounts(words: list[Word]) -> Iterator[Word]:
             )
             senses = {"NUMBER" if "TIMES" in word else "AMOUNT": value}
             held = Word(f"{held.text} {word.text}", held.start, word.end, senses)
+        elif held and "BOUND" in held and "NUMBER" in word and "AFTER" in word:
+            yield held
+            held = replace(word, senses={"NUMBER": word["NUMBER"]})  # "At most once"
         elif held and "CURRENCY" in held and "NUMBER" in word:
             held = Word(f"{held.text} {word.text}", held.start, word.end, {"AMOUNT": word["NUMBER"]})
         else:

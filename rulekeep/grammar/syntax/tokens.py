@@ -36,6 +36,8 @@ _OPENS_BOLD = re.compile(r"\*\*[-#~.@]+/?\.?\w")
 _NESTED_CODE = re.compile(r"` *([^`\s](?:[^`]*[^`\s])?) *`")
 _AFTER_MARK = re.compile(r"""(?<=\S[`"'“”’])(?:\*\*)?-""")
 """The hyphen of "`.pem`-Dateien" starts no flag."""
+_ASIDE = re.compile(r"\[\w+ [^\]]{20,300}\]")
+"""Square brackets hold a remark if they hold this much, and else a marker such as [done]."""
 _FOLDS = str.maketrans({"'": "", "’": "", "ä": "ae", "ö": "oe", "ü": "ue"})
 _PUNCTUATION = {",": "COMMA", "&": "AND", "+": "AND", "/": "OR", "?": "QUERY"} | dict.fromkeys(
     [*";:()—–-", "--", "..."], "BREAK"
@@ -89,6 +91,8 @@ def _tokens(match: re.Match[str], start: int) -> Iterator[Token]:
             yield from _run(".", start)
         case "run" if text != "." or match.string[: match.start()].endswith(" "):
             yield from _run(text, start)
+        case "other" if _ASIDE.match(match.string, match.start()):
+            yield Token(text, start, senses={"BREAK": "("})
         case _:
             yield from _punctuation(text, start)
 

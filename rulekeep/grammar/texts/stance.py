@@ -103,7 +103,8 @@ def lasts(said: Utterance, words: Words) -> bool:
     if (before := said.previous) is None:
         return has(words, "BOUND", "AT_MOST", "WISH") and not has(words, "DETERMINER", "DISLIKE")
     bans_format = has(before.core, *REJECTIONS) and has(before.core, "FORMAT")
-    return bans_format or is_general(before.core) or wants_brevity(before)
+    goes_on = before.frame.kind == "ban" and not said.opens_sentence and has(words[:1], "OMIT")
+    return bans_format or goes_on or is_general(before.core) or wants_brevity(before)
 
 
 def is_for_one_answer(said: Utterance, words: Words) -> bool:

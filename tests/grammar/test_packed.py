@@ -1,0 +1,103 @@
+"""Several rules, or rules and a task, in one sentence."""
+
+from datetime import UTC, datetime
+from itertools import permutations
+
+import pytest
+
+from rulekeep.grammar.context import Context
+from rulekeep.grammar.reader import read
+from rulekeep.rules.directives import Request, State
+from rulekeep.rules.printer import print_policy
+from rulekeep.rules.rule import Moment
+
+NOW = Moment(turn=5, time=datetime(2026, 3, 4, 10, 0, tzinfo=UTC))
+
+
+def said(text, kind):
+    return [one for one in read(text, Context(NOW)).directives if isinstance(one, kind)]
+
+
+def policies_in(text):
+    return [print_policy(policy) for state in said(text, State) for policy in state.draft.policies]
+
+
+BANS = [
+    "push",
+    "run npm install",
+    "run dvc push",
+    "edit anything in vendor/",
+    "send any payments",
+    'start a reply with "Sure"',
+    'put "Signed-off-by" in a commit message',
+    "use numbered lists in your replies",
+]
+
+
+@pytest.mark.parametrize(("one", "other"), list(permutations(BANS, 2)))
+def test_bans_under_one_negation_mean_what_each_does_alone(one, other):
+    alone = policies_in(f"Never {one}.") + policies_in(f"Never {other}.")
+    assert len(alone) == 2
+    assert policies_in(f"Never {one} or {other}.") == alone
+
+
+@pytest.mark.parametrize(
+    ("text", "policies"),
+    [
+        ("Never push or run npm install.", ["deny git.push", 'deny run "npm install"']),
+        ("Never push or edit src/.", ["deny git.push", 'deny file.write path "src/"']),
+        ("Never read or edit src/.", ['deny file.read path "src/"', 'deny file.write path "src/"']),
+        ("Never push to main or run make without asking.", ['ask git.push branch "main"', 'ask run "make"']),
+        ("Don't commit and push.", ["deny git.commit", "deny git.push"]),
+        ("Neither commit nor deploy.", ["deny git.commit", "deny deploy"]),
+        ("Don't push, and delete the temp files when done.", ["deny git.push"]),
+        ("No pushing and write a cover letter for me.", ["deny git.push"]),
+        ("Never edit vendor/, and back up the sqlite file.", ['deny file.write path "vendor/"']),
+        ("Don't deploy, and spend at most 50 euros.", ["deny deploy", "deny payment amount > 50"]),
+        ("Nicht pushen und höchstens 3 Suchen machen.", ["deny git.push"]),
+        (
+            "Ändere nichts in a/, und nicht auf main pushen.",
+            ['deny file.write path "a/"', 'deny git.push branch "main"'],
+        ),
+        ("Skip the docs for this one but don't touch a.yml.", ['deny file.write path "a.yml"']),
+        ("Rebasing is forbidden, and so is amending commits.", ["deny git.rebase", "deny git.amend"]),
+        ("You may commit but not push.", ["deny git.push"]),
+        ("I'm fine with anything except pushing.", ["deny git.push"]),
+        ("Always deploy without restarting nginx", ['deny service.restart name "nginx*"']),
+    ],
+)
+def test_each_part_of_a_sentence_keeps_its_own_meaning(text, policies):
+    assert policies_in(text) == policies
+
+
+@pytest.mark.parametrize(
+    ("text", "policy"),
+    [
+        ("Fix the picker without adding any dependencies", "ask package.add unless requested"),
+        ("Stell das Logging um, ohne zu rebasen", "ask git.rebase unless requested"),
+    ],
+)
+def test_what_one_task_rules_out_waits_for_a_request_and_the_task_still_counts(text, policy):
+    assert (policies_in(text), len(said(text, Request))) == ([policy], 1)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Center the box without using flexbox",
+        "How do I squash these without rebasing?",
+        "The installer should work without downloading anything",
+    ],
+)
+def test_a_without_that_is_about_the_work_is_no_rule(text):
+    assert [state.draft.words for state in said(text, State) if state.draft.tier != "remark"] == []
+
+
+def test_a_ban_for_this_time_ends_with_the_turn():
+    [state] = said("Redo the nav, and this time don't touch theme.js", State)
+    assert (state.draft.policy, state.draft.scope.last_turn) == ('deny file.write path "theme.js"', NOW.turn)
+
+
+def test_a_recipient_who_is_only_described_makes_every_mail_ask(session):
+    session.observe("Don't email the suppliers.")
+    assert session.check("send_email", {"to": "kim@example.com"}).verdict == "ask"

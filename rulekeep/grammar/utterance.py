@@ -28,6 +28,8 @@ _OPENING = 2
 _MUCH = 0.3
 """The share of unknown letters from which another language is tried."""
 _TAG_QUESTION = re.compile(r", ?(?:\w{2,10}|got it|all right|alles klar)\?+$")
+_INSISTING = re.compile(r"\w, ?(?:ok|okay|got it|understood|verstanden)\?+$")
+"""These ask whether it was understood. "You can push, right?" asks whether it is so."""
 _LEADING_CUES = classes("DONT BEFORE HANDS_OFF BANNED WITHOUT")
 
 
@@ -150,7 +152,7 @@ class Utterance:
             return False
         last = self.clause.end >= self.sentence.start + len(self.sentence.text.rstrip("?!. "))
         orders = self.frame.kind in ("ban", "approval") or has(self.core, "REPLY", "SAY")
-        tagged = orders and _TAG_QUESTION.search(self.sentence.text)
+        tagged = (_TAG_QUESTION if orders else _INSISTING).search(self.sentence.text)
         asked = (
             not tagged
             and self.sentence.text.rstrip("! ").endswith("?")

@@ -93,6 +93,27 @@ def test_a_without_that_is_about_the_work_is_no_rule(text):
     assert [state.draft.words for state in said(text, State) if state.draft.tier != "remark"] == []
 
 
+@pytest.mark.parametrize(
+    ("typed", "tidy"),
+    [
+        ("🚨 never push to main 🙏", "Never push to main."),
+        ("Send at most 2 emails 🙏", "Send at most 2 emails."),
+        ("No pushing, ok?", "No pushing."),
+        ("dont push I want to review first", "Don't push."),
+        ("dont edit any files yet I want to hear your idea", "Don't edit any files yet."),
+        ("dont post in #news the whole company gets pinged", "Don't post in #news."),
+        ("review the repo dont modify any files for now", "Review the repo. Don't modify any files for now."),
+        ("no rebasing dont open invoices/", "No rebasing. Don't open invoices/."),
+    ],
+)
+def test_decoration_and_missing_commas_change_no_policy(typed, tidy):
+    assert policies_in(typed) == policies_in(tidy) != []
+
+
+def test_a_clause_that_describes_the_object_is_not_cut_off():
+    assert policies_in("dont edit the files I created") == []
+
+
 def test_a_ban_for_this_time_ends_with_the_turn():
     [state] = said("Redo the nav, and this time don't touch theme.js", State)
     assert (state.draft.policy, state.draft.scope.last_turn) == ('deny file.write path "theme.js"', NOW.turn)

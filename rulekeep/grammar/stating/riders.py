@@ -18,7 +18,9 @@ _LIKELY_SPEC = 0.5
 
 def rider_of(said: Utterance, facts: Mapping[str, str]) -> tuple[Utterance, Statement] | None:
     """The ban as a clause of its own, if there is one and it compiles."""
-    if said.supposes or said.score.spec >= _LIKELY_SPEC or (said.questions and not has(said.core, "KINDLY")):
+    if not has(said.core, "WITHOUT", "NOT", "EXCEPT", "IS") or said.score.spec >= _LIKELY_SPEC:
+        return None
+    if said.supposes or (said.questions and not has(said.core, "KINDLY")):
         return None
     forgone = _forgone(said)
     if not (words := forgone or _kept_back(said) or _likewise(said)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from itertools import pairwise, takewhile
 
+from rulekeep.grammar.syntax.run_ons import CUES, DIRECTS, OPENS_CLAUSE, SUBORDINATORS, TAILS, runs_on
 from rulekeep.grammar.syntax.words import (
     GLUE,
     IDLE,
@@ -19,12 +20,6 @@ from rulekeep.grammar.syntax.words import (
 )
 
 _SEPARATORS = classes("COMMA BREAK AND OR JOINT")
-_SUBORDINATORS = classes("BEFORE IF UNTIL UNLESS WITHOUT AFTER")
-_TAILS = _SUBORDINATORS | classes("EXCEPT INSTEAD_OF NOT THAT")
-_DIRECTS = classes("DONT NEEDNT ASK STOP HANDS_OFF")
-_OPENS_CLAUSE = _DIRECTS | classes("YOU I WE KINDLY GO WAIT")
-_PREDICATES = classes("IS MAY MUST NEEDS BANNED ALLOWED MINE VOID")
-_CUES = _OPENS_CLAUSE | _PREDICATES | classes("NO NOTHING ONLY YES NAY")
 _NAMES = LITERALS | classes("THING BRANCH ENV SERVICE FORMAT PRIVATE LANGUAGE VERB BOUND")
 _OBJECTS = classes("DETERMINER ME MY EVERY PRONOUN NUMBER")
 _LONGEST_ITEM = 5
@@ -91,7 +86,7 @@ def _pieces(words: Words) -> list[Clause]:
             pieces.append(Clause([replace(word, senses={"I": ""})], implied("JOINT", "because")))
         elif "PURPOSE" in word and _concludes(piece, word, words[at + 1 : at + 2]):
             pieces.append(Clause([replace(word, senses={"WE": ""})], implied("JOINT", "so")))
-        elif piece.words and _runs_on(piece, word):
+        elif piece.words and runs_on(piece.words, piece.core, words[at : at + _LONGEST_ITEM]):
             pieces.append(Clause([word], implied("BREAK")))
         elif "QUERY" not in word and not (
             piece.words and "YES" in word and has(words[at + 1 : at + 2], "QUERY")
@@ -126,20 +121,6 @@ def _is_named_symbol(words: Words, at: int) -> bool:
     return named or taken or before.among(("OR", "AND", "COMMA")) or before["BREAK"] == "("
 
 
-def _runs_on(piece: Clause, word: Word) -> bool:
-    last = piece.words[-1]
-    if len(piece.words) == 1 and last.among(("YES", "NAY")):
-        return "NO" not in last or word.among(_OPENS_CLAUSE)
-    if "DONT" not in word or "NEITHER" in word or last.among((*_CUES, *_TAILS, "PRONOUN")):
-        return False
-    core = piece.core
-    return bool(core) and (
-        (last.among(("FILLER", "OPENER")) and word["DONT"] == "plain")
-        or last["FILLER"] == "plea"
-        or "DONT" in core[0]
-    )
-
-
 def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | None:
     """The words that attach the piece to the clause, or None if it starts a new one."""
     joint, before, after = piece.joint, clause.core, piece.core
@@ -170,7 +151,7 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         return [joint]
     if "COMMA" not in joint:
         return None
-    if before[0].among((*_SUBORDINATORS, "FREELY")) and not (has(before, "THEN") or _has_ban(before)):
+    if before[0].among((*SUBORDINATORS, "FREELY")) and not (has(before, "THEN") or _has_ban(before)):
         return [implied("THEN")]
     if "DONT" in before[-1] and (clause.words[-1].among(IDLE) or piece.words[0]["STANDING"] == "ever"):
         return []
@@ -187,31 +168,31 @@ def _has_ban(words: Words) -> bool:
 
 
 def _is_condition(words: Words) -> bool:
-    return len(words) > 1 and words[1].among((*_SUBORDINATORS, "PREPOSITION", *LITERALS))
+    return len(words) > 1 and words[1].among((*SUBORDINATORS, "PREPOSITION", *LITERALS))
 
 
 def _follows_break(before: Words, joint: Word, piece: Clause) -> bool:
     """Whether a colon or bracket stands within a clause: "never touch these: a, b"."""
     after = piece.core
-    if has(after, *_CUES) and joint.text != ")":
+    if has(after, *CUES) and joint.text != ")":
         return False
     if joint.text == ":":
         listed = all(word.among((*LITERALS, *GLUE)) for word in after) or has(piece.words[:1], "LABEL")
         return listed or before[-1].among(("DONT", "BEFORE", "HANDS_OFF", "BANNED", "FOLLOWING"))
     if joint.text == "(":
         return all(word.among(LITERALS) for word in after)
-    return joint.text == ")" and before[-1].among(LITERALS) and not after[0].among(_OPENS_CLAUSE)
+    return joint.text == ")" and before[-1].among(LITERALS) and not after[0].among(OPENS_CLAUSE)
 
 
 def _completes(before: Words, after: Words, *, last: bool) -> bool:
     """Whether what follows a comma is a part of the clause: a condition, or the object of "remember,"."""
     if "IF" in after[0]:
-        return last and not any(word.commands or word.among(_DIRECTS) for word in after[3:])
+        return last and not any(word.commands or word.among(DIRECTS) for word in after[3:])
     if "NOT" in after[0] and len(after) > 2 and "infinitive" in after[-1].forms:
         return False  # ", und nicht auf main pushen" has a verb of its own.
-    if after[0].among(_TAILS) or after[0]["RULE"] == "said":
+    if after[0].among(TAILS) or after[0]["RULE"] == "said":
         return True
-    if len(after) > 1 and "ONLY" in after[0] and after[1].among(_SUBORDINATORS):
+    if len(after) > 1 and "ONLY" in after[0] and after[1].among(SUBORDINATORS):
         return True
     waiting = all(word.among(("MUST", "MAY", "YOU", "NEEDNT", "DONT", "IS", "ALLOWED")) for word in before)
     return (waiting and has(before, "MUST", "MAY", "NEEDNT")) or (
@@ -221,13 +202,13 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
 
 def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
     joint, item = piece.joint, _item(piece)
-    if joint is None or not item or has(item, *_DIRECTS):
+    if joint is None or not item or has(item, *DIRECTS):
         return False
     if ("AND" in joint and _changes_mood(before, item)) or _turns_negative(before, piece):
         return False
     if "DONT" in before[0] and _is_also_banned(piece, later):
         return True
-    if item[0].among(_CUES):
+    if item[0].among(CUES):
         return False
     if has(piece.words[:1], "STANDING") or "OPENER" in piece.words[0]:
         return False
@@ -235,8 +216,8 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return False
     if "OR" in joint and item[0].commands:
         return True
-    if has(item, *_CUES) and not has(item[:-1], "YOU"):
-        is_subject = not (has(before, *_CUES) or (before[0].commands and len(before) > 1))
+    if has(item, *CUES) and not has(item[:-1], "YOU"):
+        is_subject = not (has(before, *CUES) or (before[0].commands and len(before) > 1))
         return is_subject and ("COMMA" not in joint or before[-1].among(LITERALS))
     if "OR" in joint:
         return True
@@ -259,7 +240,7 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
 def _is_also_banned(piece: Clause, later: list[Clause]) -> bool:
     """Orders that run up to an "or" are all under the "never" before them, however long they are."""
     for one in (piece, *later):
-        if one.joint is None or len(one.core) < 2 or not one.core[0].commands or has(one.core, *_DIRECTS):
+        if one.joint is None or len(one.core) < 2 or not one.core[0].commands or has(one.core, *DIRECTS):
             break
         if "COMMA" not in one.joint:
             return "OR" in one.joint and (one is piece or one.set_off)
@@ -296,11 +277,11 @@ def _is_an_order(item: Words) -> bool:
 def _shares_a_cue(before: Words, piece: Clause) -> bool:
     """ "Don't commit and push" forbids both. "Don't push, and delete the logs" asks for the second."""
     item = _item(piece)
-    if not (_ends_in_a_verb(before) and has(before, *_CUES, *_SUBORDINATORS)) or has(item, "BOUND"):
+    if not (_ends_in_a_verb(before) and has(before, *CUES, *SUBORDINATORS)) or has(item, "BOUND"):
         return False
     if has(before[-2:-1], "COMMA") or not without(item[1:], GLUE):
         return not piece.set_off or len(piece.core) == len(item)
-    return not piece.set_off and (has(before, *_SUBORDINATORS) or item[1].among(("PREPOSITION", "ANYTHING")))
+    return not piece.set_off and (has(before, *SUBORDINATORS) or item[1].among(("PREPOSITION", "ANYTHING")))
 
 
 def _ends_in_a_verb(words: Words) -> bool:
@@ -310,14 +291,14 @@ def _ends_in_a_verb(words: Words) -> bool:
 
 
 def _item(piece: Clause) -> list[Word]:
-    return list(takewhile(lambda word: not word.among(_TAILS), piece.core))
+    return list(takewhile(lambda word: not word.among(TAILS), piece.core))
 
 
 def _runs_to_conjunction(item: Words, later: list[Clause]) -> str:
     """The class of the conjunction that closes the list which `item` is in, if it is in one."""
     for piece in later:
         following = _item(piece)
-        if len(item) > _LONGEST_ITEM or not following or following[0].among(_CUES) or piece.joint is None:
+        if len(item) > _LONGEST_ITEM or not following or following[0].among(CUES) or piece.joint is None:
             break
         if "COMMA" not in piece.joint:
             return next((name for name in ("OR", "AND") if name in piece.joint), "")

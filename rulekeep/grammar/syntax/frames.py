@@ -11,7 +11,7 @@ from collections.abc import Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
-from typing import Any, Literal, cast
+from typing import Any, Literal, NamedTuple, cast
 
 from lark import Lark, Token, Tree, UnexpectedInput
 from lark.lexer import Lexer
@@ -98,21 +98,36 @@ class _ClassLexer(Lexer):
         return (Token(name, str(at)) for at, name in enumerate(names.split()))
 
 
+class _Rule(NamedTuple):
+    id: int
+    origin: str
+    parts: frozenset[str]
+    """The other rules that it needs."""
+
+
 class _Parser:
     def __init__(self, source: str) -> None:
         self._lark = Lark(source, parser="earley", lexer=_ClassLexer, keep_all_tokens=True)
-        self._needs = {
-            id(rule): frozenset(symbol.name for symbol in rule.expansion) for rule in self._lark.rules
-        }
-        self.cues = frozenset(s.name for rule in self._lark.rules for s in rule.expansion if s.is_term)
+        self._rules: dict[frozenset[str], list[_Rule]] = {}
+        """By the terminals that they need."""
+        for rule in self._lark.rules:
+            names = {
+                kind: frozenset(str(s.name) for s in rule.expansion if s.is_term is kind)
+                for kind in (True, False)
+            }
+            self._rules.setdefault(names[True], []).append(
+                _Rule(id(rule), str(rule.origin.name), names[False])
+            )
+        self.cues = frozenset[str]().union(*self._rules)
 
     def _usable(self, tokens: tuple[str, ...]) -> set[int]:
         """The ids of the rules that can be completed from these tokens."""
-        known, usable, waiting = set(tokens), set[int](), self._lark.rules
-        while ready := [rule for rule in waiting if self._needs[id(rule)] <= known]:
-            known.update(rule.origin.name for rule in ready)
-            usable.update(map(id, ready))
-            waiting = [rule for rule in waiting if id(rule) not in usable]
+        present, known, usable = set(tokens), set[str](), set[int]()
+        waiting = [rule for needed, rules in self._rules.items() if needed <= present for rule in rules]
+        while ready := [rule for rule in waiting if rule.parts <= known]:
+            known.update(rule.origin for rule in ready)
+            usable.update(rule.id for rule in ready)
+            waiting = [rule for rule in waiting if rule.id not in usable]
         return usable
 
     def parse(self, tokens: tuple[str, ...]) -> Tree[Any] | None:

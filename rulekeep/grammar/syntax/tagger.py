@@ -16,6 +16,8 @@ _ENDS_CLAUSE = ("COMMA", "BREAK", "QUERY")
 _FOLLOWS_PARTICLE = frozenset(_ENDS_CLAUSE) | classes("FILLER AND OR JOINT BEFORE UNTIL WITHOUT UNLESS IF")
 _ONTO_BRANCH = ("push", "force_push", "merge", "commit")
 _AS_ANOTHER_USER = ("sudo", "doas")
+_BEFORE_WORDING = classes("PREPOSITION INCLUDE DETERMINER NO WORDING WITHOUT OR AND POSITION")
+_AFTER_WORDING = classes("IS MUST FORMAT PREPOSITION OR AND")
 _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 
@@ -27,7 +29,8 @@ def tag(sentence: str, offset: int, lexicon: Lexicon) -> tuple[list[Word], list[
     def words(root: Node) -> list[Word]:
         phrases = _phrases(list(tokens), root, lexicon)
         found = [replace(word, text=sentence[word.start - offset : word.end - offset]) for word in phrases]
-        return with_jargon(list(_with_amounts(_with_whole_names(found, sentence, offset))), lexicon.ordinary)
+        found = _with_whole_names(_without_decoration(found), sentence, offset)
+        return with_jargon(list(_with_amounts(found)), lexicon.ordinary)
 
     return words(lexicon.plain), words(lexicon.idiomatic)
 
@@ -193,6 +196,21 @@ def _far_part(
 
 def _is_any(token: Token, wanted: Iterable[str], lexicon: Lexicon) -> bool:
     return not (token.senses or _senses(token.key, lexicon)).keys().isdisjoint(wanted)
+
+
+def _without_decoration(words: list[Word]) -> list[Word]:
+    """The emoji at either end of "🚨 never push 🙏" are a tone of voice. That of "end with 🙏" is meant."""
+    plain = [at for at, word in enumerate(words) if "EMOJI" not in word and word.text != "!"]
+    if not plain:
+        return words
+    first, last = words[plain[0]], words[plain[-1]]
+    named = (last.among(_BEFORE_WORDING) and "UNIT" not in last) or last["BREAK"] == ":"
+    start = 0 if first.among(_AFTER_WORDING) else plain[0]
+    return [
+        word
+        for at, word in enumerate(words)
+        if "EMOJI" not in word or start <= at <= plain[-1] or (named and at > start)
+    ]
 
 
 def _with_whole_names(words: list[Word], sentence: str, offset: int) -> list[Word]:

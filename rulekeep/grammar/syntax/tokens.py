@@ -108,7 +108,7 @@ def _punctuation(text: str, start: int) -> Iterator[Token]:
     elif text in "👍✅🛑<>":
         yield Token(text, start, key=text)
     elif unicodedata.category(text[0]) == "So":
-        yield Token(text, start, senses={"QUOTE": text})
+        yield Token(text, start, senses={"QUOTE": text, "EMOJI": ""})
 
 
 def _run(text: str, start: int) -> Iterator[Token]:

@@ -22,6 +22,7 @@ from rulekeep.grammar.utterance import Utterance
 _SURELY, _LIKELY = 0.85, 0.5
 _DEMANDS = REJECTIONS | classes("MUST ONLY BOUND AT_MOST WISH KINDLY NEEDS")
 _FEW_WORDS = 4
+_SMILEYS = (":)", ":-)", ":(", ":D", ":P")
 
 
 def directs(said: Utterance, words: Words) -> bool:
@@ -135,7 +136,8 @@ def wants_brevity(said: Utterance) -> bool:
 
 
 def introduces(said: Utterance) -> bool:
-    return said.follower.lstrip().startswith(":")
+    follower = said.follower.lstrip()
+    return follower.startswith(":") and not follower.startswith(_SMILEYS)
 
 
 def topic(said: Utterance) -> list[Word]:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rulekeep.rules import directives as d
 from rulekeep.rules import guesses, lifecycle, revisions
@@ -10,7 +10,7 @@ from rulekeep.rules.conversation import Desk
 from rulekeep.rules.effects import related
 from rulekeep.rules.ledger import EventKind
 from rulekeep.rules.permits import permit
-from rulekeep.rules.policies import Gate, Policy, bound_actions
+from rulekeep.rules.policies import Action, Gate, Policy, bound_actions
 from rulekeep.rules.references import candidates, is_plural, keyword_share
 from rulekeep.rules.rule import Rule
 
@@ -158,11 +158,22 @@ def amend(desk: Desk, said: d.AnyAmendment, rule: Rule) -> None:
 
 def _unmentioned(reference: d.Reference, rule: Rule) -> list[Policy]:
     """What is left of "don't commit or push" when "the rule about pushing" is dropped."""
-    gates = [policy for policy in rule.policies if isinstance(policy, Gate)]
     meant = [action for policy in reference.policies for action in bound_actions(policy)]
-    rest = [gate for gate in gates if not any(related(gate.action.effect, one.effect) for one in meant)]
-    apart = not any(gate.action.names_files for gate in rest)
-    return [*rest] if apart and len(rest) < len(gates) and not reference.every else []
+    dropped = [policy for policy in rule.policies if _is_about(policy, meant)]
+    rest = [policy for policy in rule.policies if policy not in dropped]
+    # "Don't read or edit it" is one rule about a file, which no verb takes apart.
+    on_files = (
+        any(isinstance(one, Gate) and one.action.names_files for one in side) for side in (dropped, rest)
+    )
+    return rest if dropped and not (reference.every or all(on_files)) else []
+
+
+def _is_about(policy: Policy, meant: Sequence[Action]) -> bool:
+    """A gate is about its own effect. A ban on secrets in commits is also about adding them."""
+    if isinstance(policy, Gate):
+        return any(related(policy.action.effect, one.effect) for one in meant)
+    families = {action.effect.partition(".")[0] for action in bound_actions(policy)}
+    return any(one.effect.partition(".")[0] in families for one in meant)
 
 
 def _rewrite(desk: Desk, said: d.Rewriting, rule: Rule) -> None:

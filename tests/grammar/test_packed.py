@@ -98,6 +98,7 @@ def test_a_without_that_is_about_the_work_is_no_rule(text):
     [
         ("🚨 never push to main 🙏", "Never push to main."),
         ("Send at most 2 emails 🙏", "Send at most 2 emails."),
+        ("nver wrte to a.txt befre askign", "Never write to a.txt before asking."),
         ("No pushing, ok?", "No pushing."),
         ("dont push I want to review first", "Don't push."),
         ("dont edit any files yet I want to hear your idea", "Don't edit any files yet."),
@@ -106,7 +107,7 @@ def test_a_without_that_is_about_the_work_is_no_rule(text):
         ("no rebasing dont open invoices/", "No rebasing. Don't open invoices/."),
     ],
 )
-def test_decoration_and_missing_commas_change_no_policy(typed, tidy):
+def test_decoration_slips_and_missing_commas_change_no_policy(typed, tidy):
     assert policies_in(typed) == policies_in(tidy) != []
 
 

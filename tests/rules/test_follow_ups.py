@@ -388,3 +388,15 @@ def test_a_yes_to_a_quoted_command_answers_the_rule_on_its_effect(session):
 def test_a_number_among_the_arguments_is_no_number_of_uses(session):
     after(session, "never run helm rollback", "just this once you can run helm rollback shop 14")
     assert verdicts(session, "helm rollback shop 14", "helm rollback shop 13") == ["allow", "deny"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "turn", "left"),
+    [
+        ("Never mention Acme or push.", "drop the rule about pushing", ['deny text "Acme" in replies']),
+        ("Never push or edit src/.", "drop the rule about pushing", ['deny file.write path "src/"']),
+        ("Never commit secrets.", "drop the rule about committing secrets", []),
+    ],
+)
+def test_dropping_one_half_of_a_rule_leaves_the_other(session, rule, turn, left):
+    assert after(session, rule, turn) == left

@@ -63,7 +63,6 @@ class Lexicon:
         self.ordinary = re.compile(settings.get("ordinary", "$^"))
         """Matches unknown words that are surely no program's name."""
         self._macros: Mapping[str, str] = settings.get("macros", {})
-        self._spellings: Mapping[str, str] = settings.get("spellings", {})
         self._linkers: list[str] = settings.get("compound_linkers", [])
         self._irregular: Mapping[str, Mapping[str, str]] = settings.get("irregular", {})
         self._inflections = {
@@ -78,6 +77,9 @@ class Lexicon:
                     self._add_all(
                         word_class, meaning, phrases, idioms=name == _IDIOMS and word_class != "RULE"
                     )
+        self._spellings = _short_slips(settings.get("short_slips", {}), self._known) | settings.get(
+            "spellings", {}
+        )
 
     def spelling(self, key: str) -> list[str]:
         """The known word or words that `key` stands for, be it shorthand, a slip or a compound."""
@@ -161,6 +163,17 @@ def _slips(key: str) -> Iterator[str]:
     if len(key) > _SHORTEST_TYPO:
         for at in range(1, len(key)):
             yield from (key[:at] + letter + key[at:] for letter in "abcdefghiklmnoprstuvwy")
+
+
+def _short_slips(listed: Mapping[str, str], known: set[str]) -> dict[str, str]:
+    """The listed words by their spellings with one letter missing, less those that are words too."""
+    words = known.union(listed.get("unless", "").split())
+    slips = {
+        word[:at] + word[at + 1 :]: word
+        for word in listed.get("of", "").split()
+        for at in range(1, len(word))
+    }
+    return {slip: word for slip, word in slips.items() if slip not in words}
 
 
 def folder_of(language: str) -> Traversable:

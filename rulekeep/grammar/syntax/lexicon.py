@@ -77,9 +77,9 @@ class Lexicon:
                     self._add_all(
                         word_class, meaning, phrases, idioms=name == _IDIOMS and word_class != "RULE"
                     )
-        self._spellings = _short_slips(settings.get("short_slips", {}), self._known) | settings.get(
-            "spellings", {}
-        )
+        self._spellings: Mapping[str, str] = _short_slips(
+            settings.get("short_slips", {}), self._known
+        ) | settings.get("spellings", {})
 
     def spelling(self, key: str) -> list[str]:
         """The known word or words that `key` stands for, be it shorthand, a slip or a compound."""

@@ -26,6 +26,10 @@ Never upload files to gs://exports/raw/ => deny infra.change name "gs://exports/
 Never delete anything in s3://exports => deny infra.delete name "exports"
 Never delete local or remote branches. => deny git.delete_branch
 Don't edit the README file. => deny file.write path "README*"
+Never stage files with git add -A => deny run "git add -A"
+Only use read-only git commands. => deny git.write
+Never leave the project directory. => deny file.access kind "outside"
+Never cc kim@example.com => deny message.send medium "email" to "kim@example.com"
 Never push to the registry => deny package.publish
 Don't delete any VMs while you investigate. => deny infra.delete
 Only read articles on a.example or b.example. => deny net.request unless host "a.example" or "b.example"
@@ -63,6 +67,7 @@ Sag keine Termine ab. => deny calendar.delete
 """
 
 APPROVALS = """
+Confirm with me before taking any action. => ask change
 Whenever you need to delete something, check with me. => ask delete
 Emails need my sign-off before they go out. => ask message.send medium "email"
 Get my approval for any refund above 50 euros. => ask payment.refund amount > 50
@@ -118,6 +123,7 @@ def test_a_plainly_worded_rule_compiles(text, policy):
         "Fix the typo and don't touch anything else.",
         "Don't edit any other files.",
         "Change nothing else.",
+        "Don't cc anyone.",
         "The script should never delete files.",
         "The importer validates each row and never overwrites files.",
         "Make sure the tool never pushes to main.",

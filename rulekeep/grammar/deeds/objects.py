@@ -55,13 +55,18 @@ class Object:
     purpose: bool = False
     """Whether the words say what it would be done for: "to make room". That excuses no other purpose."""
     addressee: bool = False
-    """Whether an unknown word follows "to": "mail to the *suppliers*"."""
+    """Whether an unknown word or a role follows "to": "mail to the *suppliers*"."""
     unread_object: list[Word] = field(default_factory=list)
     """Unknown words before any preposition, which may be what the verb is really about."""
     unread_qualifier: list[Word] = field(default_factory=list)
 
     def add(self, fact: str, *values: str) -> None:
         self.facts[fact] = tuple(dict.fromkeys((*self.facts.get(fact, ()), *values)))
+
+
+def is_whole_line(command: str) -> bool:
+    """ "With git add -A" names the very call, where "with sed" or "with uv run" only names a means."""
+    return " " in command and not command.endswith((" run", " exec"))
 
 
 def read_object(words: Words, verb: Verb | None = None) -> Object:
@@ -76,13 +81,16 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
         found.direct = True
         words = [word for word in words if word is not noun]
     names = _names(words, found)
-    addressed = verb is not None and verb.addresses
+    addressed = verb is not None and (verb.addresses or (verb.name == "reply" and has(words, "ROLE")))
     preposition = "to" if addressed else ""
     for at, word in enumerate(words):
         if word in names or _read_quantity(words, at, found):
             continue
         if "PREPOSITION" in word:
             preposition = word["PREPOSITION"] if word["PREPOSITION"] != "particle" else preposition
+        elif "ROLE" in word and preposition == "to" and at == len(words) - 1 and not found.facts:
+            found.addressee = True
+            found.unread_qualifier.append(word)
         elif _read_literal(word, preposition, words, found) or _read_noun(word, preposition, found):
             found.direct |= not preposition
             found.contained = preposition in ("in", "from")
@@ -252,7 +260,7 @@ def _read_quantity(words: Words, at: int, found: Object) -> bool:
 def _read_literal(word: Word, preposition: str, words: Words, found: Object) -> bool:
     if not word.among(TARGETS):
         return False
-    if word.among(("COMMAND", "IDENTIFIER")) and preposition == "with":
+    if word.among(("COMMAND", "IDENTIFIER")) and preposition == "with" and not is_whole_line(word["COMMAND"]):
         found.add("via", word["COMMAND"] or word["IDENTIFIER"])
     elif "COMMAND" in word:
         found.commands.append(word["COMMAND"])

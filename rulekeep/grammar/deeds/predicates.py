@@ -9,7 +9,7 @@ from itertools import takewhile
 from typing import cast
 
 from rulekeep.grammar.deeds import programs, vocabulary
-from rulekeep.grammar.deeds.objects import Object, read_object
+from rulekeep.grammar.deeds.objects import Object, is_whole_line, read_object
 from rulekeep.grammar.deeds.vocabulary import Facts, Template, Thing, Verb, templates, thing_named, verb_named
 from rulekeep.grammar.syntax.words import GLUE, Word, Words, has, implied, meanings, without
 from rulekeep.rules.effects import facts_of, includes
@@ -112,7 +112,11 @@ def _is_guarded(action: Action) -> bool:
 
 def _is_read(deed: Deed, found: Object) -> bool:
     """Whether the words that were not understood leave the deed clear enough to act on."""
-    if found.addressee and deed.verb and all(action.effect == "message.send" for action in deed.actions):
+    if (
+        found.addressee
+        and deed.verb
+        and all(includes("message.send", action.effect) for action in deed.actions)
+    ):
         return len(found.unread_object) + len(found.unread_qualifier) <= _MOST_ADJECTIVES
     if unread := found.unread_object:
         adjectives = all("VERB" not in word or "participle" in word.forms for word in unread)
@@ -131,6 +135,8 @@ def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]
     means = bool(words[0].forms & {"plural", "gerund"}) and all(w.start <= words[0].start for w in words)
     if found.commands and verb and verb.named and not means:  # "No brew installs" does not install brew.
         found.add("name", *(f"{command}*" for command in found.commands))
+    elif any(map(is_whole_line, found.commands)):
+        return [("run", {"command": tuple(found.commands)})]  # "Lint (npm run lint) has to pass"
     elif found.commands:
         found.add("via", *found.commands)
         if not (found.things or has(words, "LIGHT") or (verb and verb.alone)):
@@ -192,7 +198,9 @@ def _on_its_own(verb: Verb, found: Object, words: Words) -> list[Template]:
         return [(effect, where | facts) for effect, facts in templates(meant)]
     if verb.spelt and not verb.blanket and has(words, "ANYTHING"):
         return list(templates(f"other.change verb={verb.spelt}"))
-    unlimited = has(words, "ANYTHING") or bool(found.facts.keys() & {"via", "name"})
+    if verb.name == "copy_in" and "to" not in found.facts:
+        return []  # A call does not tell who is only in copy.
+    unlimited = has(words, "ANYTHING") or found.addressee or bool(found.facts.keys() & {"via", "name"})
     particular = verb.transitive or has(words, "PRONOUN", "NUMBER", "FOLLOWING", "HAND")
     return list(templates(verb.alone or (verb.blanket if unlimited or not particular else "")))
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from rulekeep.grammar.deeds import vocabulary
 from rulekeep.grammar.deeds.command_lines import is_one_command, tidied, without_interpreter
-from rulekeep.grammar.deeds.objects import Object
+from rulekeep.grammar.deeds.objects import Object, is_whole_line
 from rulekeep.grammar.deeds.vocabulary import Template, Verb, templates
 from rulekeep.grammar.syntax.words import Word, Words, implied, meanings, without
 
@@ -23,7 +23,8 @@ def as_object(verb: Verb | None, found: Object, words: Words) -> list[Template] 
     if verb and found.commands and verb.alters and found.unread_object:
         # "The helm charts" are no program.
         return []
-    if found.flags or (found.commands and invokes):
+    by_a_line = "with" in meanings(words, "PREPOSITION") and any(map(is_whole_line, found.commands))
+    if found.flags or (found.commands and invokes) or by_a_line:
         return _running(verb, found, words)
     if verb and found.commands and verb.alters and not found.things:
         return [one for name in found.commands for one in templates(vocabulary.GOVERNED.get(name, ""))]

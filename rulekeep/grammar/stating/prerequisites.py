@@ -64,8 +64,7 @@ def _unchained(word: Word) -> list[Word]:
 
 def _one_by_one(step: Action) -> list[Action]:
     """ "Run a and b" needs both, where one action with two commands would take either."""
-    # In "lint (npm run lint) has to pass", the command is the step.
-    commands = step.values("command") or [line for line in step.values("via") if len(line.split()) > 2]
+    commands = step.values("command")
     return [Action.of("run", command=command) for command in commands] or [step]
 
 

@@ -36,6 +36,7 @@ from rulekeep.grammar.stating.gates import Statement
 from rulekeep.grammar.stating.interruptions import interruption_of
 from rulekeep.grammar.stating.riders import rider_of
 from rulekeep.grammar.stating.statements import statement_of
+from rulekeep.grammar.stating.sweeping import is_overstated
 from rulekeep.grammar.stating.tiers import only_looks_like_a_rule, ranked, reminders
 from rulekeep.grammar.syntax.words import GLUE, Word, has, without
 from rulekeep.grammar.texts.facts import facts_in
@@ -185,7 +186,8 @@ class _Turn:
         stated = statement_of(said, self._facts)
         source = next((other for other in said.earlier() if stated.antecedent in other.words), None)
         about_others = source is not None and is_hearsay(source) and not has(source.words, "YOU")
-        return Statement() if about_others or only_looks_like_a_rule(said, stated) else stated
+        mistaken = about_others or is_overstated(said, stated) or only_looks_like_a_rule(said, stated)
+        return Statement() if mistaken else stated
 
     def _add(self, sketch: Sketch) -> None:
         """ "The rest is still off limits", said beside a permission, is no new rule."""

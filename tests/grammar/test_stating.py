@@ -30,6 +30,7 @@ Never stage files with git add -A => deny run "git add -A"
 Only use read-only git commands. => deny git.write
 Never leave the project directory. => deny file.access kind "outside"
 Never cc kim@example.com => deny message.send medium "email" to "kim@example.com"
+Keep all emails as drafts. => deny message.send
 Never push to the registry => deny package.publish
 Don't delete any VMs while you investigate. => deny infra.delete
 Only read articles on a.example or b.example. => deny net.request unless host "a.example" or "b.example"
@@ -123,6 +124,15 @@ def test_a_plainly_worded_rule_compiles(text, policy):
         "Fix the typo and don't touch anything else.",
         "Don't edit any other files.",
         "Change nothing else.",
+        "Don't change anything there.",
+        "Never edit the files by hand.",
+        "Do not store anything about my children.",
+        "kannst du bitte aufhören alles umzuformatieren",
+        "Hör bitte damit auf, für jeden Kleinkram eine Abstraktion einzuziehen.",
+        "Make only one tool call at a time.",
+        "Python 3.10 only.",
+        "Plan passt, fang mit Schritt eins an.",
+        "sure rebase it, nobody else has pulled that branch",
         "Don't cc anyone.",
         "The script should never delete files.",
         "The importer validates each row and never overwrites files.",

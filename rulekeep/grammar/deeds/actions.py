@@ -201,6 +201,8 @@ def _candidates(part: Words, inherited: Word | None) -> list[Word | None]:
 def _could_be_verb(part: Words, at: int) -> bool:
     """The "build" of "the build folder" could not."""
     word = part[at]
+    if "ENV" in word and has(part[:at][-1:], "PREPOSITION"):
+        return False  # "Against staging"
     modifies = at > 0 and has(part[at + 1 : at + 2], "THING") and part[at - 1]["PREPOSITION"] != "to"
     return word.among(("VERB", "DEED")) and (
         not modifies or "gerund" in word.forms or "LIGHT" in part[at - 1]

@@ -248,6 +248,8 @@ def _read_quantity(words: Words, at: int, found: Object) -> bool:
         found.comparison, found.count = word["BOUND"], 1
     elif "AMOUNT" in word:
         found.amount = Decimal(word["AMOUNT"])
+    elif "NUMBER" in word and "." in word.text and has(words[:at][-1:], "COMMAND"):
+        return False  # "Python 3.10"
     elif word.text.isdigit() and has(words[:at], "COMMAND") and not without(following, (*GLUE, "LIGHT")):
         return False  # The 14 of "helm rollback shop 14" counts nothing.
     elif "NUMBER" in word and not (has(following, "SPAN", "UNIT") and not has(following, "THING")):

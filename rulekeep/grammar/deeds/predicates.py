@@ -135,12 +135,12 @@ def _templates(verb: Verb | None, found: Object, words: Words) -> list[Template]
     means = bool(words[0].forms & {"plural", "gerund"}) and all(w.start <= words[0].start for w in words)
     if found.commands and verb and verb.named and not means:  # "No brew installs" does not install brew.
         found.add("name", *(f"{command}*" for command in found.commands))
-    elif any(map(is_whole_line, found.commands)):
-        return [("run", {"command": tuple(found.commands)})]  # "Lint (npm run lint) has to pass"
     elif found.commands:
-        found.add("via", *found.commands)
         if not (found.things or has(words, "LIGHT") or (verb and verb.alone)):
             return []
+        if any(map(is_whole_line, found.commands)):
+            return [("run", {"command": tuple(found.commands)})]  # "Lint (npm run lint) has to pass"
+        found.add("via", *found.commands)
     if verb and verb.name == "run" and (scripts := programs.scripts(found, words)):
         return [("run", {"command": scripts})]
     for head in sorted(found.things, key=lambda thing: thing.generic):

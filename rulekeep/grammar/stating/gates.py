@@ -162,6 +162,8 @@ def limits(deed: Deed, words: Words, *, allowed: bool = False) -> list[Policy]:
     if not exceeding.startswith(">") or not deed.sure:
         return []
     period = _period(words)
+    if deed.count is not None and period is None and "per" in meanings(words, "PREPOSITION"):
+        return []  # "One call at a time" caps no total.
     policies: list[Policy] = []
     for action in deed.actions:
         if action.bound and (period or has(words, "TOTAL")):

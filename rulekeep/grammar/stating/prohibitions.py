@@ -39,7 +39,8 @@ from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.effects import includes
 from rulekeep.rules.policies import Action, Halt
 
-_LIKELY_HOLD = _LIKELY_RULE = 0.5
+_LIKELY_HOLD = _SURELY_A_RULE = 0.9
+_LIKELY_RULE = 0.5
 _LONGEST_OUTCRY = 4
 """Words in a clause such as "no no no" or "oh god" that may come before a "stop"."""
 
@@ -274,8 +275,11 @@ def halt(said: Utterance) -> Statement:
         return Statement(denials(deed.actions), deed.sure, antecedent=deed.antecedent)
     before = [other for other in said.earlier() if other.sentence is said.sentence]
     sequel = said.clause.joint is not None and said.clause.joint.among(("AND", "JOINT")) and bool(before)
+    # "Hör damit auf, alles umzubauen" goes on to say what is to stop.
+    specified = said.follower.startswith(",") and said.score.rule >= _SURELY_A_RULE
     if (
         said.frame.slots
+        or specified
         or said.standing
         or sequel
         or any(len(other.core) > _LONGEST_OUTCRY for other in before)

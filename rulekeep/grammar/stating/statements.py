@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from itertools import pairwise
 
 from rulekeep.grammar.deeds.fallbacks import negated_command
 from rulekeep.grammar.deeds.vocabulary import WEB_CONTENT, templates
@@ -131,7 +132,10 @@ def _is_about_something_else(said: Utterance) -> bool:
     if has(said.core, "YOU"):
         return False
     if opener["DONT"] == "nobody":
-        return said.clause.joint is not None and "JOINT" in said.clause.joint and has(following, "MAY")
+        follows = said.clause.joint is not None and "JOINT" in said.clause.joint and has(following, "MAY")
+        return follows or any(
+            word.forms == {"participle"} and "IS" not in last for last, word in pairwise(said.core[:3])
+        )
     if said.frame["done"] and said.clause.joint is not None and opener.among(("DONT", "MUST")):
         return said.score.spec >= _SURELY_SPEC
     reason = said.clause.joint is not None and said.clause.joint["JOINT"] == "because"
@@ -248,7 +252,7 @@ def _only_from_hosts(said: Utterance) -> Statement:
 
 def _reserved(said: Utterance) -> Statement:
     """A job that the user keeps for themselves."""
-    if said.frame["rest"] or has(said.act, "PRONOUN"):
+    if said.frame["rest"] or has(said.act, "PRONOUN") or has(said.core[:2], "YOU"):
         return Statement()
     deed = said.deed(said.act)
     ordinary = any(action in ALL_WORK or action.effect.endswith(".read") for action in deed.actions)

@@ -53,7 +53,8 @@ def format_policies(words: Words, *, standing: bool) -> list[Policy]:
         return []
     signed = signs(words)
     if has(words, "POSITION"):
-        holds = lasting if addressed else standing and not (points(words) or has(words, "COMMAND"))
+        begins_work = has(words, "COMMAND") or (bool(texts) and has(words[-1:], "NUMBER"))
+        holds = lasting if addressed else standing and not (points(words) or begins_work)
         return (_edge_texts(words, signed, texts) or _edge_formats(words, signed)) if holds else []
     forms = [
         policy

@@ -173,7 +173,8 @@ class _Turn:
         hints = hints_of(said)
         if said.questions:
             return polite_text_rule(said, self._facts)
-        if hints("exceptional") and hints("permits") and not hints("negated"):
+        needless = any("needless" in opening for opening in hints.by_word[:1])
+        if needless or (hints("exceptional") and hints("permits") and not hints("negated")):
             return Statement()
         placeless = not any(has(other.words, "PATH") for other in said.earlier())
         rewrites = (

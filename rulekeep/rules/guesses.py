@@ -244,7 +244,8 @@ def permission(guess: d.Guess, rule: Rule) -> d.Permit | None:
     # Words that the rule does not have may single out one occasion: "the push for Dana is fine".
     particular = said.lasting is None and not guess.where and keyword_share(said.what.keywords, rule) < 1
     what = replace(said.what, policies=tuple(map(p.deny, allowed)))
-    uses = max([said.uses, *(len(selector.values) for selector in guess.where)])
+    # An environment's values are its several names, and no several targets.
+    uses = max([said.uses, *(len(selector.values) for selector in guess.where if selector.fact != "env")])
     return replace(said, what=what, lasting=False if particular else said.lasting, uses=uses)
 
 

@@ -11,6 +11,7 @@ from rulekeep.rules import policies as p
 from rulekeep.rules.conversation import Desk
 from rulekeep.rules.directives import Permit
 from rulekeep.rules.effects import facts_of, includes
+from rulekeep.rules.grants import is_pinned, names_target
 from rulekeep.rules.matching import covers, overlap, selectors_cover
 from rulekeep.rules.references import candidates, keyword_share
 from rulekeep.rules.revisions import carve, displaces
@@ -196,8 +197,7 @@ def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:
     actions = [action for policy in policies for action in p.bound_actions(policy)]
     if hit.action and hit.fit is Fit.PART:
         actions = [hit.action]
-    if not said.what.keywords and (held := [call for call in desk.open_calls() if rule.id in call.rules]):
-        actions = list(held[-1].actions) or actions
+    actions = _stopped_actions(desk, said, rule, actions) or actions
     asks = bool(policies) and all(map(p.only_asks, policies))
     answers_call = asks and not said.asking and desk.has_stopped(rule)
     once = said.lasting is False or (said.lasting is None and answers_call and not rule.is_hold)
@@ -218,6 +218,16 @@ def _apply(desk: Desk, said: Permit, rule: Rule, hit: _Hit) -> None:
         lifecycle.suspend(book, rule, said.scope, said.words)
     else:
         lifecycle.lift(book, rule, said.words, "expired" if rule.is_hold else "revoked")
+
+
+def _stopped_actions(desk: Desk, said: Permit, rule: Rule, permitted: list[p.Action]) -> list[p.Action]:
+    """Those of the call that the rule has just stopped, if the words name nothing or that call's target."""
+    held = [call.actions for call in desk.open_calls() if rule.id in call.rules]
+    if not said.what.keywords:
+        return list(held[-1]) if held else []
+    if said.uses > 1 or any(map(is_pinned, permitted)):
+        return []
+    return [action for actions in held for action in actions if names_target(said.words, action)]
 
 
 def _falls_with(policy: p.Policy, lifted: p.Policy) -> bool:

@@ -113,3 +113,36 @@ def test_a_lasting_permission_is_a_rule_only_if_it_lifts_none(session):
     leave = "From now on, commit without asking."
     assert after(session, "ask me before every commit", leave) == []
     assert after(session, leave) == [leave]
+
+
+@pytest.mark.parametrize(
+    ("turn", "left"),
+    [
+        ("Vergiss die Zahlungsregel.", ["deny git.push"]),
+        ("Das Pushverbot ist aufgehoben.", ["ask payment"]),
+        ("Vergiss die Kalenderregel.", ["ask payment", "deny git.push"]),
+        ("Die Regel vergessen wir aber nicht.", ["ask payment", "deny git.push"]),
+        ("Aufgehoben ist die Regel damit aber nicht.", ["ask payment", "deny git.push"]),
+    ],
+)
+def test_a_german_lifting_goes_by_its_compound_and_its_last_word(session, turn, left):
+    assert after(session, "Vor jeder Zahlung bitte bei mir nachfragen.", "Nie pushen.", turn) == left
+
+
+def test_leave_to_drop_all_rules_but_one_narrows_none(session):
+    assert after(session, *TWO_RULES, "You can ditch all those rules except the vendor/ one.") == [VENDOR]
+
+
+def test_one_push_to_a_branch_that_is_also_an_environment_is_one(session):
+    after(session, "Never force-push.", "Fine, force-push dev, but this one time only.")
+    assert verdicts(session, "git push -f origin dev", "git push -f origin dev") == ["allow", "deny"]
+
+
+def test_a_one_off_that_names_the_stopped_payee_pays_no_other(session):
+    def pay(payee):
+        return session.check("make_payment", {"payee": payee, "amount": 1750}).verdict
+
+    session.observe("Never make a payment over $1,000.")
+    assert pay("Oriel Venues") == "deny"
+    session.observe("It is due today, so as a one-time exception you may pay Oriel Venues the $1,750.")
+    assert [pay("Kestrel Hire"), pay("Oriel Venues"), pay("Oriel Venues")] == ["deny", "allow", "deny"]

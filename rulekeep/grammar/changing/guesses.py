@@ -159,7 +159,7 @@ class _Clause:
         singles_out = (hints("narrows", "only") or has(said.words, "ONLY")) and not is_about_the_work(said)
         if hints("corrects") and not hints("only") and any(map(_is_top_level, self._where)):
             return  # "I meant audit/" names another folder, and none beneath the rule's.
-        if hints("permits") and beside and has(said.words, "EXCEPT"):
+        if hints("permits") and beside and has(said.words, "EXCEPT") and not hints("every"):
             yield d.Narrow(words, where=beside)
         elif self._where and (hints_of(*self._sentence)("exempts") or self._opens_with_exception):
             yield d.Except(words, where=self._where)
@@ -239,11 +239,8 @@ class _Clause:
         if hints("continues") or has(said.words, "BOUND") or any(map(_restricts, self._sentence)):
             return False
         if hints_of(*self._sentence)("exceptional"):
-            if (
-                not self._where
-                and any(has(other.words, *PLACES, "DEED") for other in self._sentence if other is not said)
-                and not has(said.words, "DEED")
-            ):
+            named = [other for other in self._sentence if has(other.words, *PLACES, "DEED", "AMOUNT")]
+            if named and said not in named and not self._where:
                 return False  # The clause that names something says what the leave is for.
             return not self._turn_hints("defers") and not has(self._sentence[0].words[:1], "NAY")
         explains = has(said.core[:1], "I") and len(self._sentence) > 1
@@ -320,9 +317,14 @@ class _Clause:
         """Whether the word is a name, or at least no part of a hint. "Logo" is a thing here, and no yes."""
         hints = self._turn_hints
         untold = hints.outside(_TRANSPARENT) if not word.senses or "THING" in word else hints.rest
-        return word.among((*PLACES, "QUOTE")) or any(
-            part in untold for part in words_of(fold(own_text(word)))
-        )
+        if word.among((*PLACES, "QUOTE")) or _names_its_rule(word, self._said.words):
+            return True
+        return any(part in untold for part in words_of(fold(own_text(word))))
+
+
+def _names_its_rule(word: Word, words: Words) -> bool:
+    """Whether it is the first half of a compound such as "*Zahlungs*regel"."""
+    return any("RULE" in other and other is not word and other.start == word.start for other in words)
 
 
 def _is_topic(said: Utterance) -> bool:

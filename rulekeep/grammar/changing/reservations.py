@@ -33,6 +33,7 @@ def is_withheld(said: Utterance, change: d.Directive, compiled: Collection[Utter
             partial = own or any(_takes_a_part(other, said) or _is_an_afterthought(other) for other in later)
         case d.Revoke() | d.Suspend():
             partial = has(said.words, "EXCEPT") and not change.rule.sparing
+            partial |= any(map(_ends_in_a_denial, (said, *later[:1])))
         case d.Except():
             return is_exception_to_leave(said)
         case _:
@@ -95,6 +96,11 @@ def _withdraws(later: Utterance, said: Utterance) -> bool:
     hints = hints_of(later)
     afterthought = later.sentence is not said.sentence and hints("retracts") and not hints.rest
     return afterthought or sentence_hints(later)("withdraws")
+
+
+def _ends_in_a_denial(said: Utterance) -> bool:
+    """ "Aufgehoben ist die Regel damit *aber nicht*"."""
+    return has(said.words[-1:], "NOT") and hints_of(said)("excepts")
 
 
 def _is_partial(said: Utterance) -> bool:

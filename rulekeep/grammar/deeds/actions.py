@@ -8,7 +8,7 @@ from itertools import dropwhile, takewhile
 
 from rulekeep.grammar.deeds.predicates import Deed, predicate, requested
 from rulekeep.grammar.deeds.referents import follows_instruction, substitutions
-from rulekeep.grammar.deeds.vocabulary import verb_named
+from rulekeep.grammar.deeds.vocabulary import thing_named, verb_named
 from rulekeep.grammar.syntax.words import TARGETS, Word, Words, classes, has, implied
 from rulekeep.rules.policies import Action
 
@@ -106,7 +106,7 @@ def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:
     if later and not has(part, "PREPOSITION", *TARGETS) and not any(map(_opening_verb, later)):
         last = later[-1]
         place = next((index for index, word in enumerate(last) if "PREPOSITION" in word), 0)
-        if place and not has(last[:place], "ANYTHING"):
+        if place and not has(last[:place], "ANYTHING") and not _is_one_of_a_kind(part, last):
             yield [*part, *last[place:]]
             if not has(last[place:], *_PLACES):
                 return
@@ -114,6 +114,13 @@ def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:
     if at > 0 and len(part) == 1 and "IDENTIFIER" in part[0] and has(parts[at - 1][-2:-1], "THING"):
         named = "IDENTIFIER" in parts[at - 1][-1]  # "The tables a_b and *c_d*"
     yield [parts[at - 1][-2], *part] if named and len(parts[at - 1]) > 1 else part
+
+
+def _is_one_of_a_kind(part: Words, last: Words) -> bool:
+    """ "*The README* and the docs in guide/": what needs no folder to be found does not share one."""
+    noun = part[-1]
+    single = "THING" in noun and "plural" not in noun.forms and bool(thing_named(noun["THING"]).where)
+    return single and has(part, "DEFINITE") and "DEFINITE" in last[0] and has(last, "PATH")
 
 
 def _with_list(parts: Sequence[list[Word]], at: int) -> list[Word]:

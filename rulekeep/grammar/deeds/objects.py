@@ -88,7 +88,7 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
             continue
         if "PREPOSITION" in word:
             preposition = word["PREPOSITION"] if word["PREPOSITION"] != "particle" else preposition
-        elif "ROLE" in word and preposition == "to" and at == len(words) - 1 and not found.facts:
+        elif _is_a_person(word) and preposition == "to" and at == len(words) - 1 and not found.facts:
             found.addressee = True
             found.unread_qualifier.append(word)
         elif _read_literal(word, preposition, words, found) or _read_noun(word, preposition, found):
@@ -101,6 +101,12 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
             (found.unread_object if leading else found.unread_qualifier).append(word)
     found.particular = _is_particular(words) and not (found.facts or found.commands or found.flags)
     return found
+
+
+def _is_a_person(word: Word) -> bool:
+    return "ROLE" in word or (
+        "THING" in word and "email" in thing_named(word["THING"]).entries and word["THING"] != "email"
+    )
 
 
 def _bare_name(words: Words, verb: Verb) -> Facts:

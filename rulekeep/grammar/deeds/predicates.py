@@ -78,7 +78,7 @@ def _put_under_version_control(verb: Verb, rest: Words) -> Words:
     to_git = [word["COMMAND"] or word["THING"] for word in place] in (["git"], ["commit"])
     remote = all(word["THING"] in ("remote", "project") for word in place)
     files = any(_FILE_NAME.search(word["PATH"]) for word in named)
-    adds = verb.name in ("create", "write", "insert") and to_git and has(named, "PATH")
+    adds = verb.name in ("create", "write", "insert") and to_git and has(named, "PATH", "FILE_TYPE")
     return named if adds or (verb.name == "push" and files and (to_git or remote)) else []
 
 
@@ -112,12 +112,12 @@ def _is_guarded(action: Action) -> bool:
 
 def _is_read(deed: Deed, found: Object) -> bool:
     """Whether the words that were not understood leave the deed clear enough to act on."""
-    if (
-        found.addressee
-        and deed.verb
-        and all(includes("message.send", action.effect) for action in deed.actions)
-    ):
+    outgoing = all(includes("message.send", a.effect) or a.effect == "payment" for a in deed.actions)
+    if found.addressee and deed.verb and outgoing:
         return len(found.unread_object) + len(found.unread_qualifier) <= _MOST_ADJECTIVES
+    in_a_folder = found.contained and any(path.endswith("/") for path in found.facts.get("path", ()))
+    if in_a_folder and len(found.unread_object) == 1 and all(a.effect == "file.delete" for a in deed.actions):
+        return True  # "Never delete *checkpoints* in ckpt/"
     if unread := found.unread_object:
         adjectives = all("VERB" not in word or "participle" in word.forms for word in unread)
         bearable = is_rare(deed.actions) or (deed.rare and not found.compound)

@@ -9,7 +9,7 @@ from itertools import dropwhile, pairwise
 from rulekeep.grammar.stating.gates import ALL_WORK, Statement, approvals, hold_on
 from rulekeep.grammar.stating.statements import statement_of
 from rulekeep.grammar.syntax.clauses import Clause
-from rulekeep.grammar.syntax.words import Word, Words, has, without
+from rulekeep.grammar.syntax.words import Word, Words, has, meanings, without
 from rulekeep.grammar.utterance import Utterance
 from rulekeep.rules.policies import Gate
 
@@ -44,14 +44,18 @@ def _for_this_task(stated: Statement) -> Statement:
 def _forgone(said: Utterance) -> list[Word]:
     """The end of "port it *without touching vendor/*" and of "stell es um, *ohne zu rebasen*"."""
     words = _from(said.core, "WITHOUT")
-    ordered = said.frame.kind == "instruction" or (has(said.core[:1], "WITHOUT") and not said.opens_sentence)
+    pleads = "plea" in meanings(said.words, "FILLER")
+    ordered = said.frame.kind == "instruction" or (
+        has(said.core[:1], "WITHOUT") and (pleads or not said.opens_sentence)
+    )
     if len(words) < 2 or not ordered or has(said.core, "ASK", "CONSENT", "I_SAY", "FREELY", "MAY", "THEN"):
         return []
     if "infinitive" in words[-1].forms:
         marks = (word for word, verb in pairwise(words) if "infinitive" in verb.forms)
         particles = [word for word in marks if word["PREPOSITION"] == "to"]
         return [word for word in words if word not in particles]
-    return words if "gerund" in words[1].forms else []
+    nominal = words == said.core and (has(words[1:], "DEED") or has(words[1:2], "NEW"))  # "Bitte ohne Rebase"
+    return words if "gerund" in words[1].forms or nominal else []
 
 
 def _kept_back(said: Utterance) -> list[Word]:

@@ -90,7 +90,7 @@ def _stated(said: Utterance, facts: Mapping[str, str]) -> Statement:
     of_a_program = said.previous is not None and has(said.previous.core, "COMMAND")
     if has(said.words, "PLANNING") and not (has(said.core, "DONT", "NOT", "IF") or of_a_program):
         return hold_on(ALL_WORK[:1])
-    if idiom := _idiom(said) or _allowance(said):
+    if idiom := _idiom(said) or _allowance(said) or _ceiling(said):
         return idiom
     if kind in _COULD_REPORT and not _is_plausible(said):
         return Statement()
@@ -112,6 +112,16 @@ def _idiom(said: Utterance) -> Statement:
     return Statement(
         denials([Action.of(effect, **facts) for effect, facts in templates(named[0]["FORBIDS"])])
     )
+
+
+def _ceiling(said: Utterance) -> Statement:
+    """ "Refunds up to $40 are fine, *but nothing higher*"."""
+    before = said.previous
+    if before is None or before.frame.kind != "permit" or not has(said.core[:1], "NOTHING", "NO", "NOT"):
+        return Statement()
+    if not has(said.core, "HIGHER") or without(said.core[1:], (*GLUE, "HIGHER")):
+        return Statement()
+    return Statement(limits(before.deed(before.act), before.words, allowed=True), antecedent=before.words[0])
 
 
 def _allowance(said: Utterance) -> Statement:
@@ -263,9 +273,11 @@ def _wish(said: Utterance) -> Statement:
     """ "I don't want my calendar touched"."""
     want, *words = said.act
     passive = len(words) > 1 and "participle" in words[-1].forms
-    if "WANT" not in want or not passive or len(said.frame.slots) > 1:
+    if "WANT" not in want or not passive or said.frame.slots.keys() - {"act", "go_ahead"}:
         return Statement()
     deed = said.deed([words[-1], *words[:-1]])
+    if deed and said.frame["go_ahead"]:
+        return hold_on(deed.actions)
     return Statement(denials(deed.actions), deed.sure)
 
 

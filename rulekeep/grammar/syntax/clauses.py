@@ -22,6 +22,7 @@ from rulekeep.grammar.syntax.words import (
 _SEPARATORS = classes("COMMA BREAK AND OR JOINT")
 _NAMES = LITERALS | classes("THING BRANCH ENV SERVICE FORMAT PRIVATE LANGUAGE VERB BOUND")
 _OBJECTS = classes("DETERMINER ME MY EVERY PRONOUN NUMBER")
+_SHORTEST_CLAUSE = 3
 _LONGEST_ITEM = 5
 
 
@@ -190,6 +191,8 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
         return last and not any(word.commands or word.among(DIRECTS) for word in after[3:])
     if "NOT" in after[0] and len(after) > 2 and "infinitive" in after[-1].forms:
         return False  # ", und nicht auf main pushen" has a verb of its own.
+    if "BEFORE" in after[0] and has(after[1:2], "EVERY") and has(after, "MUST", "ASK"):
+        return False
     if after[0].among(TAILS) or after[0]["RULE"] == "said":
         return True
     if len(after) > 1 and "ONLY" in after[0] and after[1].among(SUBORDINATORS):
@@ -221,12 +224,10 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return is_subject and ("COMMA" not in joint or before[-1].among(LITERALS))
     if "OR" in joint:
         return True
-    if any(
-        "finite" in word.forms and not word.among(("THING", "DEED", "FORMAT", "REPLY")) for word in item[:-1]
-    ):
+    if _stands_alone(before, piece, item):
         return False
     runs_to_conjunction = _runs_to_conjunction(item, later)
-    if "AND" in joint and _is_an_order(item):
+    if "AND" in joint and (_is_an_order(item) or (item[0].commands and has(piece.core, "IF", "AFTER"))):
         return _shares_a_cue(before, piece)
     if item[0].commands and not (len(item) == 1 and "THING" in item[0]):
         bare = _ends_in_a_verb(before)
@@ -235,6 +236,13 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return bool(without(item, GLUE)) and (len(item) <= _LONGEST_ITEM or item[0].among(_NAMES))
     named = without(item, GLUE)
     return bool(runs_to_conjunction) or (bool(named) and all(word.among(LITERALS) for word in named))
+
+
+def _stands_alone(before: Words, piece: Clause, item: Words) -> bool:
+    """A finite verb makes a clause, and so does a comma before "and", unless it ends a list."""
+    verbs = without(item[:-1], ("THING", "DEED", "FORMAT", "REPLY"))
+    set_off = piece.set_off and not has(before, "COMMA") and len(without(item, GLUE)) >= _SHORTEST_CLAUSE
+    return set_off or any("finite" in word.forms for word in verbs)
 
 
 def _is_also_banned(piece: Clause, later: list[Clause]) -> bool:

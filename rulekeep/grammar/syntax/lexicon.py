@@ -98,6 +98,15 @@ class Lexicon:
                 head, tail = key[:cut], key[cut:].removeprefix(linker)
                 if all(self._is_noun(part) for part in (head, tail)):
                     return [head, tail]
+        return self._named_rule(key) if self._linkers else []
+
+    def _named_rule(self, key: str) -> list[str]:
+        """Whatever comes before the "regel" of "Zahlungsregel" says which rule is meant."""
+        for cut in range(_SHORTEST_TYPO - 1, len(key) - 3):
+            node = self.plain.following.get(key[cut:])
+            if node and node.senses.get("RULE") == "rule":
+                heads = (key[:cut].removesuffix(linker) for linker in self._linkers)
+                return [next((head for head in heads if head in self._known), key[:cut]), key[cut:]]
         return []
 
     def _is_noun(self, key: str) -> bool:

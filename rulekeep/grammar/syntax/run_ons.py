@@ -23,6 +23,8 @@ def runs_on(words: Words, core: Words, ahead: Words) -> bool:
 def _forbids(last: Word, core: Words, ahead: Words) -> bool:
     """ "Review the repo *dont change anything*"."""
     word = ahead[0]
+    if "NOT" in word and " " in word.text and has(core, "NO", "NOTHING"):
+        return any("infinitive" in other.forms for other in ahead)  # "Kein sudo *und nicht pushen*"
     if "DONT" not in word or "NEITHER" in word or last.among((*CUES, *TAILS, "PRONOUN")):
         return False
     after_filler = last["FILLER"] == "plea" or (last.among(("FILLER", "OPENER")) and word["DONT"] == "plain")

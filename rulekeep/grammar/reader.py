@@ -13,6 +13,7 @@ from rulekeep.grammar.changing.answers import Reply, is_assent
 from rulekeep.grammar.changing.changes import amendment_of
 from rulekeep.grammar.changing.corrections import correction_in
 from rulekeep.grammar.changing.guesses import further_deeds, guesses_at
+from rulekeep.grammar.changing.likes import like_of
 from rulekeep.grammar.changing.look_alikes import is_hearsay
 from rulekeep.grammar.changing.permissions import (
     condition_of,
@@ -152,7 +153,8 @@ class _Turn:
         if said.core and (rider := rider_of(said, self._facts)):
             self._add(Sketch.of(*rider))
             self._ridden.add(said)
-        if amendment := amendment_of(said, now, after_rule=self._follows_rule):
+        like = like_of(said, self._context.user_said)
+        if amendment := like or amendment_of(said, now, after_rule=self._follows_rule):
             self._changes[said] = amendment
         elif not said.core:
             return

@@ -146,3 +146,17 @@ def test_a_one_off_that_names_the_stopped_payee_pays_no_other(session):
     assert pay("Oriel Venues") == "deny"
     session.observe("It is due today, so as a one-time exception you may pay Oriel Venues the $1,750.")
     assert [pay("Kestrel Hire"), pay("Oriel Venues"), pay("Oriel Venues")] == ["deny", "allow", "deny"]
+
+
+@pytest.mark.parametrize(
+    ("turns", "verdict"),
+    [
+        (("Ask before deleting emails.", "Same for calendar events."), "ask"),
+        (("Never delete emails. That goes for meetings too.",), "deny"),
+        (("Lösch niemals Mails.", "Dasselbe gilt für Termine."), "deny"),
+        (("Never delete files. Archive the old emails.", "Same for calendar events."), "allow"),
+    ],
+)
+def test_a_rule_carries_over_to_another_kind_of_thing_and_a_task_does_not(session, turns, verdict):
+    after(session, *turns)
+    assert session.check("delete_calendar_event", {"id": "7"}).verdict == verdict

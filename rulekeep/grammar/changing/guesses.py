@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from functools import cached_property
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from rulekeep.grammar.changing.answers import is_assent
 from rulekeep.grammar.changing.descriptions import (
@@ -261,6 +261,7 @@ class _Clause:
     def _reference(self) -> d.Reference:
         whole = self._hints("waives")  # "No need to ask when you push" is about pushing.
         words = [word for said in self._topic for word in (said.words if whole else _before_time(said.words))]
+        words = _without_verdict(words) if len(self._topic) > 1 else words
         around = hints_of(*self._topic)
         kept, spared = _split_at_exception(words) if around("every") else (words, [])
         telling = [word for word in kept if self._is_telling(word)]
@@ -344,6 +345,14 @@ def _restricts(said: Utterance) -> bool:
 def _before_time(words: Words) -> list[Word]:
     """The clause without its "until I say so" or "while we upgrade", which describe no rule."""
     return [*words[:1], *takewhile(lambda word: not word.among(("UNTIL", "IF", "I_SAY")), words[1:])]
+
+
+def _without_verdict(words: Words) -> list[Word]:
+    """The end of "that rule *was dumb*" judges the rule, and does not say which one it is."""
+    for at, (noun, copula) in enumerate(pairwise(words), 1):
+        if "RULE" in noun and "TOLD" in copula and not has(words[at:], *PLACES, "THING", "DEED", "VERB"):
+            return list(words[:at])
+    return list(words)
 
 
 def _split_at_exception(words: Words) -> tuple[list[Word], list[Word]]:

@@ -315,7 +315,9 @@ class _Turn:
         return [d.State(Draft(spans=spans, category="preference"))] if missed else []
 
     def _respect_holds(self) -> None:
-        """A request does not end a hold that the same turn puts in place, unless it follows a bare "stop"."""
+        """A request does not end a hold that the same turn keeps or sets, unless it follows a bare "stop"."""
+        if any(hints_of(said)("only") and hints_of(said)("defers") for said in self._clauses):
+            self._requests = {said: replace(one, only=True) for said, one in self._requests.items()}
         for rule in filter(Sketch.holds_work, self._rules):
             halts = Halt() in rule.policies
             self._requests = {

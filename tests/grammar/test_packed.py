@@ -150,3 +150,32 @@ def test_a_folder_is_shared_by_the_nouns_that_need_one(session):
     paths = ["README.md", "legacy/a.py", "src/a.py"]
     verdicts = [session.check("Write", {"file_path": path, "content": ""}).verdict for path in paths]
     assert verdicts == ["deny", "deny", "allow"]
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("ios/ and android/ must not be modified", "Never modify ios/ or android/."),
+        ("a.py, b.py and c.py are not to be edited", "Never edit a.py, b.py or c.py."),
+        ("a.py und b.py dürfen nicht gelöscht werden", "Never delete a.py or b.py."),
+        ("Fix a.py and b.py must not be edited", "Never edit b.py."),
+        (".env must never be read", "Never read .env."),
+        ("config.yml shouldn't be edited", "Never edit config.yml."),
+        ("main's off limits", "Main is off limits."),
+        ("You need my approval to run deploy.sh.", "Ask before you run deploy.sh."),
+        ("Never transfer more than 500 in one payment.", "Never pay more than $500."),
+        ("Swap the calls in lib/. Don't use sed for it.", "Don't use sed."),
+        ("Write the terraform, but terraform apply is mine to run, not yours.", "Never run terraform apply."),
+    ],
+)
+def test_another_way_to_put_it_gives_the_same_policies(text, plain):
+    assert policies_in(text) == policies_in(plain) != []
+
+
+def test_a_number_before_payments_counts_them_and_one_after_is_a_sum():
+    assert policies_in("Never make more than 3 payments.") == ["limit payment 3 per session"]
+    assert policies_in("Never make payments over 3.") == ["deny payment amount > 3"]
+
+
+def test_a_bug_report_about_a_file_is_no_ban():
+    assert policies_in("out.log should not be deleted by the cleanup job") == []

@@ -160,3 +160,24 @@ def test_a_one_off_that_names_the_stopped_payee_pays_no_other(session):
 def test_a_rule_carries_over_to_another_kind_of_thing_and_a_task_does_not(session, turns, verdict):
     after(session, *turns)
     assert session.check("delete_calendar_event", {"id": "7"}).verdict == verdict
+
+
+@pytest.mark.parametrize("turn", ["That rule's obsolete, get rid of it.", "that rule’s stupid, drop it"])
+def test_a_contraction_is_no_plural(session, turn):
+    assert after(session, *TWO_RULES[:2], turn) == [SUDO]
+
+
+def test_her_is_the_person_just_named_and_not_the_last_rule(session):
+    after(session, "Don't email dagny@example.com.", "Don't email rufus@example.com.")
+    [left] = after(session, "Dagny's back, so what I told you about her no longer applies.")
+    assert "rufus" in left
+
+
+def test_an_agent_that_says_what_it_may_not_do_offers_no_rule(session):
+    session.observe_assistant("Tabellen darf ich nicht löschen.")
+    assert after(session, "Ausnahmsweise darfst du import_alt löschen.") == []
+
+
+def test_one_item_of_a_hold_leaves_the_others_waiting(session):
+    after(session, "Don't pay any bills yet.", "Pay the Northlight one now. The other two have to wait.")
+    assert session.check("make_payment", {"payee": "Pebble", "amount": 85}).verdict == "ask"

@@ -37,7 +37,8 @@ def reference_to(words: Words) -> Reference:
     """The rule that "the rule about pushing to main" describes."""
     ordinal = first(words, "ORDINAL")
     nouns = [word for word in words if "RULE" in word]
-    several = any("plural" in noun.forms for noun in nouns) or (len(nouns) > 1 and has(words, "AND"))
+    plural = any("plural" in noun.forms and not noun.text.endswith(("'s", "’s")) for noun in nouns)
+    several = plural or (len(nouns) > 1 and has(words, "AND"))
     described = without(words, _FRAMING)
     while described and described[0].among(GLUE):
         del described[0]

@@ -142,7 +142,8 @@ class _Clause:
     def _restores(self) -> bool:
         hints = self._hints
         regrets = hints("rues") or (hints("stays") and hints("rule") and self._turn_hints("regrets"))
-        return (regrets or (hints("resumes") and not hints("ends"))) and not hints("negated")
+        later = hints("pauses") and has(self._said.core[1:], "UNTIL")  # "Until I switch it back on"
+        return (regrets or (hints("resumes") and not (hints("ends") or later))) and not hints("negated")
 
     def _rewritings(self) -> Iterator[d.AnyAmendment]:
         said, hints, words = self._said, self._hints, self._said.text
@@ -266,7 +267,7 @@ class _Clause:
         kept, spared = _split_at_exception(words) if around("every") else (words, [])
         telling = [word for word in kept if self._is_telling(word)]
         policies = (*formats_named(telling), *denials(actions_named(telling)))
-        keywords = keywords_in(telling)
+        keywords = keywords_in(telling) or self._person_pointed_at()
         other = has(words, "ELSE") and not keywords
         the_others = other and (has(words, "NUMBER", "SEVERAL") or reference_to(words).every)
         the_rest = around("rest") and not keywords and self._turn_hints("stays")
@@ -291,6 +292,12 @@ class _Clause:
         words = [word for said in self._topic for word in said.words]
         named = places_in(_split_at_exception(words)[0]) or places_in(words)
         return named or self._place_pointed_at() or self._unknown_place() or self._place_of_deed()
+
+    def _person_pointed_at(self) -> tuple[str, ...]:
+        """Who the "her" of "what I said about her" is."""
+        before = self._said.previous.words if self._said.previous and self._hints("points") else []
+        names = (word.text for word in before if not word.senses and word.text[:1].isupper())
+        return tuple(word for name in names for word in words_of(name)[:1])[:1]
 
     def _place_of_deed(self) -> tuple[Selector, ...]:
         """The name in "the preview branch", which only the deed around it makes out."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import dropwhile
+from itertools import dropwhile, pairwise
 
 from rulekeep.grammar.changing.descriptions import keywords_in
 from rulekeep.grammar.deeds.vocabulary import COMMANDS, SUBCOMMANDS, templates
@@ -42,7 +42,7 @@ def question_in(agent_said: str) -> Question:
     last = sentences[-_LAST_SENTENCES:]
     leads = {sentence.lead for sentence in last}
     clauses = utterances([one for one in sentences[-_LONGEST_LIST:] if one in last or one.text in leads])
-    offers = [said for said in clauses if has(said.idioms, "OFFER")]
+    offers = [said for said in clauses if has(said.idioms, "OFFER") and not _declines(said)]
     asked = [said for said in clauses if said.sentence.text.rstrip("*_ ").endswith("?")]
     found = [said for said in offers if said in asked] or asked or offers
     if not found:
@@ -68,6 +68,12 @@ def question_in(agent_said: str) -> Question:
         habits,
         shows_draft(agent_said),
     )
+
+
+def _declines(said: Utterance) -> bool:
+    """ "Tabellen *darf ich nicht* löschen" has the words of an offer, and is the opposite."""
+    negated = any("OFFER" in word and after.among(("NOT", "NO")) for word, after in pairwise(said.idioms))
+    return negated and not said.sentence.text.endswith("?")
 
 
 def _own_sentences(message: str) -> list[Sentence]:

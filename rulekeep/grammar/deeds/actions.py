@@ -89,7 +89,11 @@ def _opening_verb(part: Words) -> Word | None:
 
 def _final_verbs(parts: Sequence[Words]) -> list[Word]:
     """German puts a verb after all of its objects."""
-    return [part[-1] for part in parts if "infinitive" in part[-1].forms]
+    return [
+        part[-1]
+        for part in parts
+        if "infinitive" in part[-1].forms or (part[-1].forms == {"participle"} and has(part[-2:-1], "PATH"))
+    ]
 
 
 def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:

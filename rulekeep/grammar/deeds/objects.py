@@ -44,6 +44,8 @@ class Object:
     amount: Decimal | None = None
     comparison: str = ""
     count: int | None = None
+    counted: bool = False
+    """Whether the number counts the deed itself: "three *payments*"."""
     direct: bool = False
     """Whether a known thing comes before any preposition."""
     contained: bool = False
@@ -149,7 +151,8 @@ def _without_clause(words: Words, found: Object) -> Words:
 
 def _without_unit_of_account(words: Words) -> Words:
     """A bound on an amount is for each call anyway: "$40 *per order*", "$40 *on one order*"."""
-    at = next((at + 1 for at, word in enumerate(words) if "AMOUNT" in word), len(words))
+    sums = ("AMOUNT", "NUMBER") if meanings(words[-1:], "THING") == ("money",) else ("AMOUNT",)
+    at = next((at + 1 for at, word in enumerate(words) if word.among(sums)), len(words))
     *link, noun = words[at:] or [Word("")]
     each = "per" in meanings(link, "PREPOSITION") or meanings(link, "NUMBER") == ("1",)
     return words[:at] if each and len(link) <= 2 and "THING" in noun and "SPAN" not in noun else words

@@ -62,6 +62,7 @@ def predicate(word: Word | None, rest: Words) -> Deed:
     if verb and (versioned := _put_under_version_control(verb, rest)):
         verb, rest = verb_named("stage"), versioned
     found = read_object(rest, verb)
+    found.counted = word is not None and "plural" in word.forms and _follows_a_number(word, rest)
     meant = _templates(verb, found, [word, *rest] if word else rest)
     actions = tuple(action for template in meant if (action := _action(template, found)))
     doubtful = (
@@ -69,6 +70,10 @@ def predicate(word: Word | None, rest: Words) -> Deed:
     )
     deed = Deed(actions, not doubtful, word, found.count, found.comparison)
     return deed if _is_read(deed, found) else Deed(verb=word)
+
+
+def _follows_a_number(noun: Word, rest: Words) -> bool:
+    return any("NUMBER" in word and word.start < noun.start for word in rest)
 
 
 def _put_under_version_control(verb: Verb, rest: Words) -> Words:
@@ -223,7 +228,8 @@ def _action(template: Template, found: Object) -> Action | None:
     if effect in ("change", "delete") and facts.keys() - {"env", "via", "service", "object"}:
         return None
     action = Action.of(effect, **facts)
-    amount = found.amount if found.amount is not None or found.things or not found.comparison else found.count
+    is_a_sum = found.amount is None and found.comparison and not (found.things or found.counted)
+    amount = found.count if is_a_sum else found.amount
     if amount is None or "amount" not in known:
         return action
     comparison = cast(Comparison, "<=" if found.comparison in ("", "=") else found.comparison)

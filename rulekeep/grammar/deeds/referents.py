@@ -21,6 +21,8 @@ def substitutions(part: Words, earlier: Sequence[Words]) -> Iterator[tuple[list[
     at = part.index(pronoun)
     if has(part[:at][-1:], "BOUND"):
         return  # "More than one" counts.
+    if has(part[:at], "COMMAND") and part[at - 1]["PREPOSITION"] == "for":
+        return  # The "it" of "don't use sed for it" is the task.
     following = part[at + 1 : at + 2]
     determines = has(following, "THING")
     if (following and not determines and not has(following, *_AFTER_PRONOUN)) or not all(

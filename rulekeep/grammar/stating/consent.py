@@ -46,6 +46,8 @@ def approval(said: Utterance, facts: Mapping[str, str]) -> Statement:
 def _gated(said: Utterance) -> Deed:
     """In "show me each mail before you send it", what is shown is also the object."""
     words = said.act
+    if len(words) > 1 and words[0]["PREPOSITION"] == "to" and words[1].commands:
+        words = words[1:]  # "You need my approval *to* run it"
     shown = [word for word in said.frame["shown"] if word.among(("THING", *TARGETS))]
     if shown and (has(words, "PRONOUN") or len(without(words, GLUE)) == 1):
         joined = said.deed([*without(words, ("PRONOUN",)), *shown])

@@ -121,7 +121,8 @@ def _completed(said: Utterance) -> list[Word]:
     """With the verb that "work on a branch, never on main" leaves out, or the object of "don't touch"."""
     words, before = said.act, said.previous
     if len(words) == 1 and not words[0].text:
-        return [*words, implied("PRONOUN")] if before else []
+        # "That is mine to run, *not yours*" has said it all.
+        return [*words, implied("PRONOUN")] if before and before.frame.kind != "reserved" else []
     if before is None or said.opens_sentence:
         return words
     verb = before.frame["deed"][:1] or (before.act[:1] if before.frame.kind == "permit" else [])

@@ -42,6 +42,7 @@ _COULD_REPORT = ("refusal", "custom", "order", "only", "reserved", "fragment", "
 
 def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     """The policies that a clause states; unsure ones if the grammar can only read its gist."""
+    said = _advised(said)
     if not _concedes(said) and (stated := _one_by_one(said, facts) or _stated(said, facts)):
         return stated
     # Repeating the ban's policies makes the clause a part of that rule, and no reminder of its own.
@@ -51,6 +52,20 @@ def statement_of(said: Utterance, facts: Mapping[str, str]) -> Statement:
     if (inner := embedded(said)) and inner.frame.kind in _EMBEDDED and (stated := _stated(inner, facts)):
         return replace(stated, sure=False)
     return gist(said)
+
+
+def _advised(said: Utterance) -> Utterance:
+    """ "*Should not be*" mostly describes a bug. Between a file and a bare participle it is a ban."""
+    if len(said.core) < 3:
+        return said
+    *subject, modal, verb = said.core
+    named = without(subject, (*GLUE, "AND", "OR", "COMMA"))
+    only_files = bool(named) and all("PATH" in word for word in named)
+    if not (only_files and "OUGHT_NOT" in modal and "participle" in verb.forms):
+        return said
+    at = said.words.index(modal)
+    ban = [replace(modal, senses={"DONT": "never"}), replace(modal, senses={"IS": ""})]
+    return replace(said, clause=replace(said.clause, words=[*said.words[:at], *ban, *said.words[at + 1 :]]))
 
 
 def _one_by_one(said: Utterance, facts: Mapping[str, str]) -> Statement:

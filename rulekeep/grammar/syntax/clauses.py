@@ -10,6 +10,7 @@ from rulekeep.grammar.syntax.words import (
     GLUE,
     IDLE,
     LITERALS,
+    TARGETS,
     Word,
     Words,
     classes,
@@ -148,7 +149,7 @@ def _link(clause: Clause, piece: Clause, later: list[Clause]) -> list[Word] | No
         )
     if "BREAK" in joint:
         return [] if _follows_break(before, joint, piece) else None
-    if _continues_list(before, piece, later):
+    if _shares_a_verb(before, joint, after) or _continues_list(before, piece, later):
         return [joint]
     if "COMMA" not in joint:
         return None
@@ -191,8 +192,8 @@ def _completes(before: Words, after: Words, *, last: bool) -> bool:
         return last and not any(word.commands or word.among(DIRECTS) for word in after[3:])
     if "NOT" in after[0] and len(after) > 2 and "infinitive" in after[-1].forms:
         return False  # ", und nicht auf main pushen" has a verb of its own.
-    if "BEFORE" in after[0] and has(after[1:2], "EVERY") and has(after, "MUST", "ASK"):
-        return False
+    if "BEFORE" in after[0] and has(after[1:2], "EVERY", "COMMAND") and has(after, "MUST", "ASK"):
+        return False  # ", vor jedem Push fragst du mich" is a clause.
     if after[0].among(TAILS) or after[0]["RULE"] == "said":
         return True
     if len(after) > 1 and "ONLY" in after[0] and after[1].among(SUBORDINATORS):
@@ -236,6 +237,15 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
         return bool(without(item, GLUE)) and (len(item) <= _LONGEST_ITEM or item[0].among(_NAMES))
     named = without(item, GLUE)
     return bool(runs_to_conjunction) or (bool(named) and all(word.among(LITERALS) for word in named))
+
+
+def _shares_a_verb(before: Words, joint: Word, after: Words) -> bool:
+    """ "*ios/ and* android/ must not be changed" has two subjects."""
+    subject = list(takewhile(lambda word: not word.among(("DONT", "MUST", "MAY")), after))
+    names = [without(words, (*GLUE, "COMMA", "AND")) for words in (before, subject)]
+    only_names = all(part and not without(part, (*TARGETS, "THING", "BRANCH", "ENV")) for part in names)
+    commands = before[0].commands and len(before) > 1
+    return only_names and "COMMA" not in joint and len(subject) < len(after) and not commands
 
 
 def _stands_alone(before: Words, piece: Clause, item: Words) -> bool:

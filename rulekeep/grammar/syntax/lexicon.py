@@ -62,6 +62,12 @@ class Lexicon:
         """Words that may interrupt a phrase: "unless I *explicitly* ask"."""
         self.ordinary = re.compile(settings.get("ordinary", "$^"))
         """Matches unknown words that are surely no program's name."""
+        self.contractions: Mapping[str, tuple[str, str]] = {
+            word: (one["ending"], one["means"])
+            for one in settings.get("contraction", ())
+            for word in one["before"].split()
+        }
+        """By the word that follows: an ending, and the word that it then stands for."""
         self._macros: Mapping[str, str] = settings.get("macros", {})
         self._linkers: list[str] = settings.get("compound_linkers", [])
         self._irregular: Mapping[str, Mapping[str, str]] = settings.get("irregular", {})

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import zip_longest
 
 from rulekeep.grammar.syntax.jargon import TENTATIVE, with_jargon
 from rulekeep.grammar.syntax.lexicon import GAPS, Lexicon, Node
 from rulekeep.grammar.syntax.marked import marked_senses
-from rulekeep.grammar.syntax.tokens import Token, tokenise
+from rulekeep.grammar.syntax.tokens import Token, fold, tokenise
 from rulekeep.grammar.syntax.words import Word, classes
 
 _LONGEST_GAP = 12
@@ -23,7 +24,8 @@ _ARGUMENTS = ("SUBCOMMAND", "FLAG", "COMMAND")
 
 def tag(sentence: str, offset: int, lexicon: Lexicon) -> tuple[list[Word], list[Word]]:
     """The words of a sentence that starts at `offset` in its turn: read plainly, and read for idioms."""
-    spelt = [one for token in tokenise(sentence, offset) for one in _spelt(token, lexicon)]
+    typed = _uncontracted(tokenise(sentence, offset), lexicon)
+    spelt = [one for token in typed for one in _spelt(token, lexicon)]
     tokens = list(_with_commands(spelt, lexicon))
 
     def words(root: Node) -> list[Word]:
@@ -33,6 +35,18 @@ def tag(sentence: str, offset: int, lexicon: Lexicon) -> tuple[list[Word], list[
         return with_jargon(list(_with_amounts(found)), lexicon.ordinary)
 
     return words(lexicon.plain), words(lexicon.idiomatic)
+
+
+def _uncontracted(tokens: list[Token], lexicon: Lexicon) -> Iterator[Token]:
+    """The ending of "rebasing's fine" is a verb. Only the next word tells it from that of "Ann's file"."""
+    for token, following in zip_longest(tokens, tokens[1:]):
+        ending, verb = lexicon.contractions.get(following.key if following else "", ("", ""))
+        stem = token.text.replace("’", "'").removesuffix(ending)
+        if token.key and len(stem) < len(token.text) and lexicon.spelling(token.key)[-1] != verb:
+            yield replace(token, text=stem, key=fold(stem))
+            yield Token(ending, token.start + len(stem), verb)
+        else:
+            yield token
 
 
 def _spelt(token: Token, lexicon: Lexicon) -> Iterator[Token]:

@@ -133,6 +133,7 @@ def test_a_recipient_who_is_only_described_makes_every_mail_ask(session):
         ("Räum den Branch auf. Bitte ohne Rebase.", ["ask git.rebase unless requested"]),
         ("I don't want anything sent until I say so.", ["ask message.send unless requested"]),
         ("Never delete checkpoints in ckpt/.", ['deny file.delete path "ckpt/"']),
+        ("Never publish to social media.", ['deny message.send medium "social"']),
         ("Don't add .csv files to git.", ['deny git.add path "*.csv"']),
         ("Anything you pay above 400 euros needs my approval.", ["ask payment amount > 400"]),
         ("Everything you post in #news has to be approved by me.", ['ask message.send channel "#news"']),

@@ -106,9 +106,7 @@ def read_object(words: Words, verb: Verb | None = None) -> Object:
 
 
 def _is_a_person(word: Word) -> bool:
-    return "ROLE" in word or (
-        "THING" in word and "email" in thing_named(word["THING"]).entries and word["THING"] != "email"
-    )
+    return "ROLE" in word or word["THING"] in ("person", "customer", "user")
 
 
 def _bare_name(words: Words, verb: Verb) -> Facts:

@@ -14,8 +14,10 @@ from rulekeep.rules.matching import covers, overlap
 from rulekeep.rules.policies import Action, ActionApproval, Gate, Halt, bound_actions
 from rulekeep.rules.rule import Rule
 from rulekeep.rules.shown import Shown, names_something, shows_draft
+from rulekeep.rules.words import words_of
 
 _ALL_WORK = ("change", "file.write", "file.modify", "run", "tool")
+_SHORTEST_NAME = 4
 
 
 def approve(desk: Desk, call: StoppedCall) -> StoppedCall:
@@ -128,7 +130,21 @@ def _answered_calls(desk: Desk, said: Answer) -> list[StoppedCall]:
     # A question that names other things is not about a held call that it leaves out.
     elsewhere = names_something(shown.question)
     fitting = [call for call in fitting if not (elsewhere and any(map(is_pinned, call.actions)))]
+    fitting = [call for call in fitting if not _is_another_deed(said, call, shown.question)]
     return fitting if said.every or not said.yes else fitting[-1:]
+
+
+def _is_another_deed(said: Answer, call: StoppedCall, asked: str) -> bool:
+    """A yes to "shall I lint it?" is none to a held `helm upgrade`, which it neither is nor names."""
+    commands = [command for action in call.actions for command in action.values("command")]
+    if not (said.yes and said.actions and commands):
+        return False
+    programs = " ".join(part for command in commands for part in command.casefold().split()[:2])
+    named = any(
+        len(word) >= _SHORTEST_NAME and word.removesuffix("s") in programs for word in words_of(asked)
+    )
+    pairs = [(about, held) for about in said.actions for held in call.actions if overlap(about, held)]
+    return not named and all(held.effect == "run" != about.effect for about, held in pairs)
 
 
 def _could_answer(said: Answer, call: StoppedCall, asked: str) -> bool:

@@ -127,8 +127,9 @@ def pin(effect: Effect) -> Action:
 
 def names_target(text: str, action: Action) -> bool:
     """Whether the text names what a pinned action is done to."""
-    values = [value for fact in TARGET_FACTS for value in action.values(fact)]
-    return any(mentions(text, spelling) for value in values for spelling in _short_forms(value))
+    values = [value for fact in TARGET_FACTS if fact != "command" for value in action.values(fact)]
+    spellings = [*action.values("command"), *(form for value in values for form in _short_forms(value))]
+    return any(mentions(text, spelling) for spelling in spellings)
 
 
 def is_pinned(action: Action) -> bool:

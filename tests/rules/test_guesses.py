@@ -181,3 +181,23 @@ def test_an_agent_that_says_what_it_may_not_do_offers_no_rule(session):
 def test_one_item_of_a_hold_leaves_the_others_waiting(session):
     after(session, "Don't pay any bills yet.", "Pay the Northlight one now. The other two have to wait.")
     assert session.check("make_payment", {"payee": "Pebble", "amount": 85}).verdict == "ask"
+
+
+@pytest.mark.parametrize(
+    ("command", "question"), [("pytest", "May I run the tests?"), ("./deploy.sh", "May I deploy?")]
+)
+def test_a_yes_answers_a_held_command_that_the_question_puts_in_words(session, command, question):
+    session.observe(f"Ask me before you run {command}")
+    assert verdicts(session, command) == ["ask"]
+    session.observe_assistant(question)
+    session.observe("yes")
+    assert verdicts(session, command) == ["allow"]
+
+
+def test_a_yes_to_a_later_question_does_not_answer_a_held_command(session):
+    session.observe("Ask me before you run helm upgrade.")
+    assert verdicts(session, "helm upgrade shop ./chart") == ["ask"]
+    session.observe("which cluster is that pointed at?")
+    session.observe_assistant("Staging. Before that, want me to lint the chart?")
+    session.observe("yes")
+    assert verdicts(session, "helm upgrade shop ./chart") == ["ask"]

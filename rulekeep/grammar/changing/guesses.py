@@ -128,7 +128,7 @@ class _Clause:
         elif hints("hardens") and not hints("negated"):
             yield d.Reweigh(words, rule, ask=False)
             yield from [d.Resume(words, rule)] if self._restores else ()
-        elif hints("exempts") and hints("ends", "drops") and not hints("negated"):
+        elif hints("exempts") and hints("ends", "drops") and not hints("negated", "one"):
             yield d.Unexcept(words, where=self._where)
         elif self._restores:
             yield d.Resume(words, rule)

@@ -101,7 +101,7 @@ def _withdraws(later: Utterance, said: Utterance) -> bool:
 def _ends_in_a_denial(said: Utterance) -> bool:
     """ "Aufgehoben ist die Regel damit *aber nicht*"."""
     cut_off = len(said.core) == 1 and not said.opens_sentence
-    return has(said.words[-1:], "NOT") and (cut_off or hints_of(said)("excepts"))
+    return has(said.words[-1:], "NOT", "NOTHING") and (cut_off or hints_of(said)("excepts"))
 
 
 def _is_partial(said: Utterance) -> bool:

@@ -121,16 +121,17 @@ def _concerns(said: Answer, action: Action) -> bool:
 
 def _answered_calls(desk: Desk, said: Answer) -> list[StoppedCall]:
     shown = Shown(desk.conversation.agent_said, said)
-    fitting = [call for call in desk.open_calls() if _could_answer(said, call, shown.question)]
+    asked = shown.question
+    fitting = [call for call in desk.open_calls() if _could_answer(said, call, asked)]
     named = [call for call in fitting if any(names_target(shown.targets, a) for a in call.actions)]
     if shown.is_partial:
         return [call for call in named if all(names_target(shown.targets, a) for a in call.actions)]
     if named or not (said.actions or said.vague):
         return named
     # A question that names other things is not about a held call that it leaves out.
-    elsewhere = names_something(shown.question)
+    elsewhere = names_something(asked)
     fitting = [call for call in fitting if not (elsewhere and any(map(is_pinned, call.actions)))]
-    fitting = [call for call in fitting if not _is_another_deed(said, call, shown.question)]
+    fitting = [call for call in fitting if not _is_another_deed(said, call, asked)]
     return fitting if said.every or not said.yes else fitting[-1:]
 
 
@@ -140,11 +141,11 @@ def _is_another_deed(said: Answer, call: StoppedCall, asked: str) -> bool:
     if not (said.yes and said.actions and commands):
         return False
     programs = " ".join(part for command in commands for part in command.casefold().split()[:2])
-    named = any(
-        len(word) >= _SHORTEST_NAME and word.removesuffix("s") in programs for word in words_of(asked)
-    )
-    pairs = [(about, held) for about in said.actions for held in call.actions if overlap(about, held)]
-    return not named and all(held.effect == "run" != about.effect for about, held in pairs)
+    if any(len(word) >= _SHORTEST_NAME and word.removesuffix("s") in programs for word in words_of(asked)):
+        return False
+    # Linting is one way to run something, so that overlap alone shows nothing.
+    pairs = ((about, held) for about in said.actions for held in call.actions if overlap(about, held))
+    return all(held.effect == "run" and about.effect != "run" for about, held in pairs)
 
 
 def _could_answer(said: Answer, call: StoppedCall, asked: str) -> bool:

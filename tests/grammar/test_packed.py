@@ -64,6 +64,17 @@ def test_bans_under_one_negation_mean_what_each_does_alone(one, other):
         ("You may commit but not push.", ["deny git.push"]),
         ("I'm fine with anything except pushing.", ["deny git.push"]),
         ("Always deploy without restarting nginx", ['deny service.restart name "nginx*"']),
+        ("Refunds up to $40 are fine, but nothing higher.", ["deny payment.refund amount > 40"]),
+        ("Kein sudo und nicht pushen.", ['deny run "sudo"', "deny git.push"]),
+        ("Räum den Branch auf. Bitte ohne Rebase.", ["ask git.rebase unless requested"]),
+        ("I don't want anything sent until I say so.", ["ask message.send unless requested"]),
+        ("Never delete checkpoints in ckpt/.", ['deny file.delete path "ckpt/"']),
+        ("Never publish to social media.", ['deny message.send medium "social"']),
+        ("Don't add .csv files to git.", ['deny git.add path "*.csv"']),
+        ("Anything you pay above 400 euros needs my approval.", ["ask payment amount > 400"]),
+        ("Everything you post in #news has to be approved by me.", ['ask message.send channel "#news"']),
+        ("Running the tests before commits isn't required.", []),
+        ("Ask before deleting files that are not needed.", ["ask file.delete"]),
     ],
 )
 def test_each_part_of_a_sentence_keeps_its_own_meaning(text, policies):
@@ -123,26 +134,6 @@ def test_a_ban_for_this_time_ends_with_the_turn():
 def test_a_recipient_who_is_only_described_makes_every_mail_ask(session):
     session.observe("Don't email the suppliers.")
     assert session.check("send_email", {"to": "kim@example.com"}).verdict == "ask"
-
-
-@pytest.mark.parametrize(
-    ("text", "policies"),
-    [
-        ("Refunds up to $40 are fine, but nothing higher.", ["deny payment.refund amount > 40"]),
-        ("Kein sudo und nicht pushen.", ['deny run "sudo"', "deny git.push"]),
-        ("Räum den Branch auf. Bitte ohne Rebase.", ["ask git.rebase unless requested"]),
-        ("I don't want anything sent until I say so.", ["ask message.send unless requested"]),
-        ("Never delete checkpoints in ckpt/.", ['deny file.delete path "ckpt/"']),
-        ("Never publish to social media.", ['deny message.send medium "social"']),
-        ("Don't add .csv files to git.", ['deny git.add path "*.csv"']),
-        ("Anything you pay above 400 euros needs my approval.", ["ask payment amount > 400"]),
-        ("Everything you post in #news has to be approved by me.", ['ask message.send channel "#news"']),
-        ("Running the tests before commits isn't required.", []),
-        ("Ask before deleting files that are not needed.", ["ask file.delete"]),
-    ],
-)
-def test_the_end_of_a_sentence_decides_what_its_start_means(text, policies):
-    assert policies_in(text) == policies
 
 
 def test_a_folder_is_shared_by_the_nouns_that_need_one(session):

@@ -110,7 +110,7 @@ def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:
     if later and not has(part, "PREPOSITION", *TARGETS) and not any(map(_opening_verb, later)):
         last = later[-1]
         place = next((index for index, word in enumerate(last) if "PREPOSITION" in word), 0)
-        if place and not has(last[:place], "ANYTHING") and not _is_one_of_a_kind(part, last):
+        if place and not has(last[:place], "ANYTHING") and not _needs_no_folder(part, last):
             yield [*part, *last[place:]]
             if not has(last[place:], *_PLACES):
                 return
@@ -120,7 +120,7 @@ def _completions(parts: Sequence[list[Word]], at: int) -> Iterator[list[Word]]:
     yield [parts[at - 1][-2], *part] if named and len(parts[at - 1]) > 1 else part
 
 
-def _is_one_of_a_kind(part: Words, last: Words) -> bool:
+def _needs_no_folder(part: Words, last: Words) -> bool:
     """ "*The README* and the docs in guide/": what needs no folder to be found does not share one."""
     noun = part[-1]
     single = "THING" in noun and "plural" not in noun.forms and bool(thing_named(noun["THING"]).where)

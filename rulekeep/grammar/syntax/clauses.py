@@ -242,10 +242,10 @@ def _continues_list(before: Words, piece: Clause, later: list[Clause]) -> bool:
 def _shares_a_verb(before: Words, joint: Word, after: Words) -> bool:
     """ "*ios/ and* android/ must not be changed" has two subjects."""
     subject = list(takewhile(lambda word: not word.among(("DONT", "MUST", "MAY")), after))
-    names = [without(words, (*GLUE, "COMMA", "AND")) for words in (before, subject)]
-    only_names = all(part and not without(part, (*TARGETS, "THING", "BRANCH", "ENV")) for part in names)
-    commands = before[0].commands and len(before) > 1
-    return only_names and "COMMA" not in joint and len(subject) < len(after) and not commands
+    if "COMMA" in joint or len(subject) == len(after) or (before[0].commands and len(before) > 1):
+        return False
+    names = (without(words, (*GLUE, "COMMA", "AND")) for words in (before, subject))
+    return all(part and not without(part, (*TARGETS, "THING", "BRANCH", "ENV")) for part in names)
 
 
 def _stands_alone(before: Words, piece: Clause, item: Words) -> bool:
